@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Installs what ./dev needs under $PARKA_CACHE, each part on first use. A part's folder is named
+# after its pinned versions, so changing a pin makes a new folder and an old checkout still builds.
+
+PARKA_CACHE=${PARKA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/parka}
+
+folder_for() { echo "$PARKA_CACHE/$1-$(cat "${@:2}" | sha256sum | cut -c1-12)"; }
+
+# install_once FOLDER COMMAND...: an interrupted install starts again, a concurrent one is awaited.
+install_once() {
+  local folder=$1
+  shift
+  [[ -e $folder/.installed ]] && return
+  mkdir -p "$PARKA_CACHE"
+  (
+    flock 9
+    [[ -e $folder/.installed ]] && exit
+    echo "dev: installing $folder" >&2
+    rm -rf "$folder"
+    "$@" >&2
+    touch "$folder/.installed"
+  ) 9>"$folder.lock"
+}
+
+create_venv() {
+  "$1" -m venv "$2"
+  "$2/bin/pip" install --quiet "${@:3}"
+}
+
+create_conda_env() {
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes --quiet --prefix "$2" --file "$1"
+  else
+    local rattler=$PARKA_CACHE/rattler
+    install_once "$rattler" create_venv python3 "$rattler" 'py-rattler==0.30.*' pyyaml
+    "$rattler/bin/python" "$root/tools/create_env.py" "$1" "$2"
+  fi
+}
+
+use_toolchain() {
+  PARKA_TOOLCHAIN=$(folder_for toolchain "$root/tools/environment.yml")
+  install_once "$PARKA_TOOLCHAIN" create_conda_env "$root/tools/environment.yml" "$PARKA_TOOLCHAIN"
+  export PARKA_TOOLCHAIN PATH=$PARKA_TOOLCHAIN/bin:$PATH
+  export CCACHE_DIR=$PARKA_CACHE/ccache CCACHE_BASEDIR=$root
+}
+
+use_python() {
+  use_toolchain
+  local venv
+  venv=$(folder_for python "$root/tools/requirements.txt" "$root/tools/environment.yml")
+  install_once "$venv" create_venv "$PARKA_TOOLCHAIN/bin/python" "$venv" \
+    --requirement "$root/tools/requirements.txt"
+  export PATH=$venv/bin:$PATH
+}
+
+# Leaves each release's Spark bundle in the folder $PARKA_HUDI-RELEASE.
+use_hudi() {
+  use_python
+  if ! command -v mvn >/dev/null || ! java -version 2>&1 | grep -q 'version "17\.'; then
+    local java
+    java=$(folder_for java "$root/tools/java.yml")
+    install_once "$java" create_conda_env "$root/tools/java.yml" "$java"
+    export JAVA_HOME=$java/lib/jvm PATH=$PATH:$java/bin
+  fi
+  export PARKA_HUDI=$PARKA_CACHE/hudi
+  local release
+  for release in 1.1.1 0.15.0; do
+    install_once "$PARKA_HUDI-$release" mvn --quiet --batch-mode dependency:copy \
+      "-Dartifact=org.apache.hudi:hudi-spark3.5-bundle_2.12:$release" \
+      "-DoutputDirectory=$PARKA_HUDI-$release"
+  done
+}

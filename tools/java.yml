@@ -1,0 +1,6 @@
+name: parka-java
+channels:
+  - conda-forge
+dependencies:
+  - openjdk=17
+  - maven=3.9
