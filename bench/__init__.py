@@ -1,0 +1,1 @@
+"""Parka's benchmark: the trips workload, timed against yardsticks and peers in one run."""

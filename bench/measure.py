@@ -1,0 +1,103 @@
+"""What one timed run yields, and the conditions that every run shares."""
+
+import multiprocessing
+import os
+import shutil
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+CORES = 2
+
+
+class Failure(Exception):
+    """An engine failed or gave a wrong result, so its time means nothing."""
+
+
+@dataclass
+class Trial:
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_rss_bytes: float = 0
+    written_bytes: float = 0
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """The trials of one piece of work, or why there are none."""
+
+    trials: list[Trial]
+    failure: str | None = None
+
+    @property
+    def median(self) -> Trial:
+        return Trial(*map(statistics.median, zip(*map(astuple, self.trials), strict=True)))
+
+
+def attempt(run: Callable[[], list[Trial]]) -> Measurement:
+    try:
+        return Measurement(run())
+    except Failure as failure:
+        return Measurement([], str(failure))
+
+
+def expect(what: str, actual: T, expected: T) -> None:
+    if actual != expected:
+        raise Failure(f"wrong {what}: got {actual}, expected {expected}")
+
+
+@contextmanager
+def timed() -> Iterator[Trial]:
+    """Times a block of this process. The trial is filled in when the block ends."""
+    trial = Trial()
+    wall, cpu = time.perf_counter(), time.process_time()
+    yield trial
+    trial.seconds = time.perf_counter() - wall
+    trial.cpu_seconds = time.process_time() - cpu
+    # Not getrusage, whose peak carries over from the parent process.
+    status = Path("/proc/self/status").read_text()
+    trial.peak_rss_bytes = int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def in_fresh_process(function: Callable[..., T], *args: Any) -> T:
+    """Keeps one run's heap, caches and crashes from reaching the next."""
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as child:
+        try:
+            return child.submit(run_as_child, function, *args).result()
+        except BrokenProcessPool as error:
+            raise Failure("the process died") from error
+
+
+def run_as_child(function: Callable[..., T], *args: Any) -> T:
+    os.dup2(2, 1)  # Standard output is for the report alone.
+    try:
+        return function(*args)
+    except Failure:
+        raise
+    except BaseException as error:  # A Rust panic is no Exception, and cannot be pickled.
+        raise Failure(f"{type(error).__name__}: {error}") from None
+
+
+def reset_table(table: Path, original: Path | None) -> None:
+    """Makes `table` a fresh copy of `original`, or absent."""
+    shutil.rmtree(table, ignore_errors=True)
+    if original:
+        shutil.copytree(original, table)
+    os.sync()  # Otherwise the timed commit would pay for flushing the copy.
+
+
+def file_sizes(folder: Path) -> dict[Path, int]:
+    return {path: path.stat().st_size for path in folder.rglob("*") if path.is_file()}
+
+
+def bytes_added(folder: Path, before: dict[Path, int]) -> int:
+    """Counted file by file, so that cleaning old files does not hide the new ones."""
+    return sum(max(0, size - before.get(path, 0)) for path, size in file_sizes(folder).items())

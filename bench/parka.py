@@ -1,0 +1,117 @@
+"""Parka as a user meets it: a whole process with default options, and every result checked."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from bench import checksum
+from bench.cases import Case
+from bench.measure import Failure, Trial, bytes_added, expect, file_sizes, reset_table
+from bench.workload import BASE, Workload
+
+LAUNCHER = Path(__file__).with_name("launch.py")
+LAYOUT = ["--key", "id", "--order-by", "ts", "--partition-by", "city"]
+
+
+@dataclass(frozen=True)
+class CheckedTable:
+    path: Path
+    completed: str  # When its last write completed, as `changes --since` takes it.
+
+
+class Parka:
+    def __init__(self, binary: Path, workload: Workload, scratch: Path) -> None:
+        self._binary = binary
+        self._workload = workload
+        self._scratch = scratch
+        self._copy = scratch / "parka"
+        self._tables: dict[tuple[str, str], CheckedTable] = {}
+
+    def trial(self, case: Case) -> Trial:
+        return self._write(case.table_type, case.source) if case.writes else self._read(case)
+
+    def table_after(self, table_type: str, source: str) -> CheckedTable:
+        """A table that holds the base and `source`. Callers must not change it."""
+        if (table_type, source) not in self._tables:
+            self._write(table_type, source)
+        return self._tables[table_type, source]
+
+    def _write(self, table_type: str, source: str) -> Trial:
+        reset_table(self._copy, None if source == BASE else self.table_after(table_type, BASE).path)
+        file = str(self._workload.file(source))
+        trial, output = self._time("upsert", [file, *LAYOUT, "--type", table_type, "--json"])
+        self._check_rows("read", [], checksum.of_table_after(self._workload, source))
+        try:
+            summary = json.loads(output)
+            counts, completed = (summary["inserted"], summary["updated"]), summary["completed"]
+        except (ValueError, KeyError) as error:
+            raise Failure(f"parka upsert printed {output!r}") from error
+        expect("inserts and updates", counts, self._workload.inserts_and_updates(source))
+
+        if (table_type, source) not in self._tables:
+            kept = self._copy.rename(self._scratch / f"parka-{table_type}-{source}")
+            self._tables[table_type, source] = CheckedTable(kept, completed)
+        return trial
+
+    def _read(self, case: Case) -> Trial:
+        if case.action == "changes":
+            command = "changes"
+            flags = ["--since", self.table_after(case.table_type, BASE).completed]
+            expected = checksum.of_source(self._workload, case.source)
+        elif case.action == "lookup":
+            condition = f"id = '{checksum.updated_key(self._workload, case.source)}'"
+            command, flags = "read", ["--where", condition]
+            expected = checksum.of_source(self._workload, case.source, condition)
+        else:
+            command, flags = "read", []
+            expected = checksum.of_table_after(self._workload, case.source)
+
+        # Reads get a fresh copy too, since one may leave an index behind for the next.
+        reset_table(self._copy, self.table_after(case.table_type, case.source).path)
+        trial, _ = self._time(command, [*flags, "--format", "arrow"])
+        self._check_rows(command, flags, expected)
+        return trial
+
+    def _argv(self, command: str, flags: list[str]) -> list[str]:
+        return [str(self._binary), command, str(self._copy), *flags]
+
+    def _time(self, command: str, flags: list[str]) -> tuple[Trial, str]:
+        """Returns the output of a `--json` command; rows go to /dev/null."""
+        mode = "keep" if "--json" in flags else "discard"
+        argv = [sys.executable, "-I", "-S", str(LAUNCHER), mode, *self._argv(command, flags)]
+        before = file_sizes(self._copy)
+        launcher = subprocess.run(argv, capture_output=True, text=True, errors="replace")
+        if launcher.returncode:
+            raise Failure(f"cannot start parka: {last_line(launcher.stderr)}")
+        output, _, costs = launcher.stdout.rstrip().rpartition("\n")
+        report = json.loads(costs)
+        require_success(command, report["status"], launcher.stderr)
+        trial = Trial(**report["trial"], written_bytes=bytes_added(self._copy, before))
+        return trial, output
+
+    def _check_rows(self, command: str, flags: list[str], expected: checksum.Checksum) -> None:
+        argv = self._argv(command, [*flags, "--format", "arrow"])
+        actual: checksum.Checksum | str
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=log) as process:
+                try:
+                    actual = checksum.of_batches(pa.ipc.open_stream(process.stdout))
+                except (pa.ArrowException, OSError) as error:
+                    actual = f"a broken Arrow stream ({error})"
+            log.seek(0)
+            require_success(command, process.returncode, log.read())
+        expect(f"rows from parka {command}", actual, expected)
+
+
+def require_success(command: str, status: int, log: str) -> None:
+    if status:
+        raise Failure(f"parka {command} exited with {status}: {last_line(log)}")
+
+
+def last_line(log: str) -> str:
+    return log.strip().rpartition("\n")[2]

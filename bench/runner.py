@@ -1,0 +1,107 @@
+"""Measures each case with its yardstick and its peers."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bench import peers, spark, yardsticks
+from bench.cases import Case
+from bench.measure import Failure, Measurement, Trial, attempt, in_fresh_process
+from bench.parka import Parka
+from bench.workload import Workload
+
+DELTA_RS = "delta-rs"
+HUDI_RS = "hudi-rs"
+
+
+@dataclass
+class Result:
+    case: Case
+    yardstick: Measurement
+    parka: Measurement
+    peers: dict[str, Measurement] = field(default_factory=dict)
+    spark: dict[str, Measurement] = field(default_factory=dict)  # By index.
+
+    @property
+    def ratio(self) -> float | None:
+        if self.parka.failure or self.yardstick.failure:
+            return None
+        return self.parka.median.seconds / self.yardstick.median.seconds
+
+    @property
+    def failed(self) -> bool:
+        # hudi-rs does not read every valid table, so its failures are only reported.
+        peers = [peer for name, peer in self.peers.items() if name != HUDI_RS]
+        required = [self.yardstick, self.parka, *peers, *self.spark.values()]
+        return any(measurement.failure for measurement in required)
+
+
+class Runner:
+    def __init__(self, binary: Path, workload: Workload, scratch: Path, repeats: int) -> None:
+        self._workload = workload
+        self._scratch = scratch
+        self._repeats = repeats
+        self._parka = Parka(binary, workload, scratch)
+        self._delta = peers.DeltaRs(workload, scratch)
+        self._measured: dict[str, Measurement] = {}
+
+    def measure(self, case: Case) -> Result:
+        parka = self._repeat(f"Parka {case.name}", lambda: self._parka.trial(case))
+        result = Result(case, self._yardstick(case), parka)
+        if case.action == "scan":
+            result.peers[HUDI_RS] = self._once(
+                f"{HUDI_RS} {case.name}", lambda: self._hudi_rs(case)
+            )
+        if self._delta.competes_in(case):
+            label = f"{DELTA_RS} {case.action} {case.source}"  # It has only one table type.
+            result.peers[DELTA_RS] = self._repeat(label, lambda: self._delta.trial(case))
+        return result
+
+    def add_spark(self, results: list[Result], setup: spark.Setup, bundle: Path) -> None:
+        rivals = {result.case: result for result in results if setup.competes_in(result.case)}
+        if not rivals:
+            return
+        log(f"Hudi on Spark, {setup.table_type} with the {setup.index} index")
+        try:
+            trials = in_fresh_process(
+                spark.run_setup, setup, list(rivals), self._workload, bundle, self._scratch
+            )
+            measured = {case: Measurement([trial]) for case, trial in trials.items()}
+        except Failure as failure:
+            log(str(failure))
+            measured = dict.fromkeys(rivals, Measurement([], str(failure)))
+        for case, result in rivals.items():
+            result.spark[setup.index] = measured[case]
+
+    def _yardstick(self, case: Case) -> Measurement:
+        def trial() -> Trial:
+            if case.yardstick == "R":
+                return in_fresh_process(yardsticks.rewrite_source, self._workload, self._scratch)
+            if case.yardstick == "K":
+                return in_fresh_process(yardsticks.read_keys, self._workload)
+            return in_fresh_process(yardsticks.stream_base_files, self._workload, self._table(case))
+
+        label = f"S of {case.name}" if case.yardstick == "S" else case.yardstick
+        return self._repeat(label, trial)
+
+    def _hudi_rs(self, case: Case) -> list[Trial]:
+        return peers.hudi_rs_trials(self._workload, self._table(case), case.source, self._repeats)
+
+    def _table(self, case: Case) -> Path:
+        return self._parka.table_after(case.table_type, case.source).path
+
+    def _repeat(self, label: str, trial: Callable[[], Trial]) -> Measurement:
+        return self._once(label, lambda: [trial() for _ in range(self._repeats)])
+
+    def _once(self, label: str, trials: Callable[[], list[Trial]]) -> Measurement:
+        """Cases that ask for the same label share one measurement."""
+        if label not in self._measured:
+            measurement = self._measured[label] = attempt(trials)
+            seconds = " ".join(f"{trial.seconds:.3f}" for trial in measurement.trials)
+            log(f"{label}: {measurement.failure or seconds + ' s'}")
+        return self._measured[label]
+
+
+def log(message: str) -> None:
+    print(f"bench: {message}", file=sys.stderr)

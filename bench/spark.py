@@ -1,0 +1,142 @@
+"""Apache Hudi on Spark, one run of each case.
+
+The JVM is started and warmed before the clock runs, loads are bulk inserts and files are zstd.
+Hudi's other options keep their defaults.
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pyspark.sql import DataFrame, SparkSession
+
+from bench.cases import Case
+from bench.measure import CORES, Trial, expect, reset_table
+from bench.workload import BASE, Workload
+
+HUDI_RELEASE = "1.1.1"
+COMMON = {
+    "hoodie.table.name": "trips",
+    "hoodie.datasource.write.recordkey.field": "id",
+    "hoodie.datasource.write.precombine.field": "ts",
+    "hoodie.datasource.write.partitionpath.field": "city",
+    "hoodie.parquet.compression.codec": "zstd",
+    "hoodie.embed.timeline.server": "false",
+}
+MOR = {"hoodie.datasource.write.table.type": "MERGE_ON_READ"}
+RECORD = {"hoodie.index.type": "RECORD_INDEX", "hoodie.metadata.record.index.enable": "true"}
+BUCKET = {"hoodie.index.type": "BUCKET", "hoodie.bucket.index.num.buckets": "1"}
+DEFAULT_INDEX = "default"
+
+
+@dataclass(frozen=True)
+class Setup:
+    table_type: str
+    index: str
+    options: dict[str, str]
+
+    def competes_in(self, case: Case) -> bool:
+        return case.table_type == self.table_type and (case.writes or case.action == "scan")
+
+
+SETUPS = (
+    Setup("cow", DEFAULT_INDEX, {}),
+    Setup("mor", DEFAULT_INDEX, MOR),
+    Setup("mor", "record", MOR | RECORD),
+    Setup("mor", "bucket", MOR | BUCKET),
+)
+
+
+def find_bundle() -> Path | None:
+    """The jar that ./dev installs."""
+    prefix = os.environ.get("PARKA_HUDI")
+    return next(Path(f"{prefix}-{HUDI_RELEASE}").glob("*.jar"), None) if prefix else None
+
+
+def run_setup(
+    setup: Setup, cases: list[Case], workload: Workload, bundle: Path, scratch: Path
+) -> dict[Case, Trial]:
+    """Starts a JVM that lasts as long as this process, so call it in a fresh one."""
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, start(bundle, Path(folder)) as spark:
+        hudi = HudiOnSpark(spark, setup, workload, Path(folder))
+        hudi.warm_up()
+        return {case: Trial(hudi.seconds(case)) for case in cases}
+
+
+def start(bundle: Path, folder: Path) -> SparkSession:
+    settings = {
+        "spark.jars": str(bundle),
+        "spark.driver.memory": "10g",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.local.dir": str(folder),
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+        "spark.kryo.registrator": "org.apache.spark.HoodieSparkKryoRegistrar",
+        "spark.sql.extensions": "org.apache.spark.sql.hudi.HoodieSparkSessionExtension",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": "8",
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    spark = SparkSession.builder.master(f"local[{CORES}]").config(map={**settings}).getOrCreate()
+    spark.sparkContext.setLogLevel("ERROR")
+    return spark
+
+
+class HudiOnSpark:
+    def __init__(self, spark: SparkSession, setup: Setup, workload: Workload, folder: Path) -> None:
+        self._spark = spark
+        self._options = COMMON | setup.options
+        self._workload = workload
+        self._folder = folder
+        self._write_seconds: dict[str, float] = {}
+
+    def warm_up(self) -> None:
+        table = self._folder / "warm"
+        self._write("u1", table, "bulk_insert")
+        self._write("u1", table, "upsert")
+        self._scan(table)
+
+    def seconds(self, case: Case) -> float:
+        table = self._table_after(case.source)
+        if case.writes:
+            return self._write_seconds[case.source]
+        return seconds_of(lambda: self._scan(table))
+
+    def _table_after(self, source: str) -> Path:
+        table = self._folder / source
+        if source not in self._write_seconds:
+            reset_table(table, None if source == BASE else self._table_after(BASE))
+            operation = "bulk_insert" if source == BASE else "upsert"
+            self._write_seconds[source] = seconds_of(lambda: self._write(source, table, operation))
+            self._check(source, table)
+        return table
+
+    def _check(self, source: str, table: Path) -> None:
+        oldest = self._source(source).selectExpr("min(ts)").collect()[0][0]
+        found = self._table(table).selectExpr("count(*)", f"count_if(ts >= {oldest})").collect()[0]
+        written = sum(self._workload.inserts_and_updates(source))
+        expect("total and new rows", tuple(found), (self._workload.rows_after(source), written))
+
+    def _source(self, source: str) -> DataFrame:
+        return self._spark.read.parquet(str(self._workload.file(source)))
+
+    def _table(self, table: Path) -> DataFrame:
+        return self._spark.read.format("hudi").load(str(table))
+
+    def _write(self, source: str, table: Path, operation: str) -> None:
+        options = self._options | {"hoodie.datasource.write.operation": operation}
+        self._source(source).write.format("hudi").options(**options).mode("append").save(str(table))
+
+    def _scan(self, table: Path) -> None:
+        self._table(table).write.format("noop").mode("append").save()
+
+
+def seconds_of(work: Callable[[], None]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
