@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness", "recipes")
+
+from harness.hudi import Hudi  # noqa: E402
+from harness.parka import Parka  # noqa: E402
+from harness.spark import CURRENT, Sparks  # noqa: E402
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--all", action="store_true", help="run the full matrices")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "full: runs only with --all")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+@pytest.fixture(scope="session")
+def sparks(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Sparks]:
+    sparks = Sparks(tmp_path_factory.mktemp("spark"))
+    yield sparks
+    sparks.stop()
+
+
+@pytest.fixture
+def parka(tmp_path: Path) -> Parka:
+    return Parka(tmp_path / "trips")
+
+
+@pytest.fixture
+def hudi(sparks: Sparks, parka: Parka) -> Hudi:
+    """The same table as `parka`. Java takes its type and its keys from the table's properties."""
+    return Hudi(sparks[CURRENT], parka.path)

@@ -1,0 +1,1 @@
+"""Drives Parka and Apache Hudi over the same folder, and compares what they return."""
