@@ -27,9 +27,10 @@ def every_type(table: JavaTable) -> None:
 @recipe(also="cow_v9")
 def every_type_in_orc(table: JavaTable) -> None:
     """Every type that Java can put in an ORC base file."""
-    columns = dict(EVERY_TYPE)
-    for name in ("small", "stops", "routes"):
-        del columns[name]  # Java fails on a decimal of fewer than ten digits.
+    # Java fails on decimals of fewer than ten digits, local timestamps, and times before 1970.
+    failing = ("small", "stops", "routes", "wall")
+    columns = {name: values for name, values in EVERY_TYPE.items() if name not in failing}
+    columns["moment"] = columns["moment"][:1]
     table.options |= ORC
     table.insert(sampled(columns, 10, *range(10)))
 
