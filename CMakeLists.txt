@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.29)
+project(Parka VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                    $<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
+
+find_package(Arrow 25 REQUIRED)
+find_package(Parquet 25 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(indicators REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
+
+# One precompiled header serves every target, so all of them must compile with the same flags.
+add_library(parka_headers OBJECT src/base/precompiled.cc)
+add_library(parka_settings INTERFACE)
+target_include_directories(parka_settings INTERFACE include src)
+target_compile_definitions(parka_settings INTERFACE PARKA_VERSION="${PROJECT_VERSION}")
+target_link_libraries(parka_settings INTERFACE Arrow::arrow_shared Parquet::parquet_shared
+                                               nlohmann_json::nlohmann_json)
+target_link_libraries(parka_headers PRIVATE parka_settings)
+target_precompile_headers(parka_headers PRIVATE
+  <algorithm> <chrono> <expected> <filesystem> <format> <future> <map> <ranges> <set>
+  <arrow/array.h> <arrow/buffer_builder.h> <arrow/record_batch.h> <arrow/type.h>)
+
+function(parka_sources target)
+  foreach(folder ${ARGN})
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cc)
+    list(FILTER sources EXCLUDE REGEX "/precompiled.cc$")
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+  target_link_libraries(${target} PRIVATE parka_settings)
+  target_precompile_headers(${target} REUSE_FROM parka_headers)
+endfunction()
+
+add_library(parka STATIC)
+add_library(Parka::parka ALIAS parka)
+parka_sources(parka src/base src/storage src/schema src/codec src/merge src/timeline src/table
+              src/slice src/scan src/index src/txn src/write src/api src/input src/output)
+target_include_directories(parka PUBLIC include)
+target_link_libraries(parka PUBLIC Arrow::arrow_shared PRIVATE simdjson::simdjson)
+
+add_executable(parka_cli)
+parka_sources(parka_cli src/cli)
+target_link_libraries(parka_cli PRIVATE parka CLI11::CLI11 indicators::indicators)
+set_target_properties(parka_cli PROPERTIES OUTPUT_NAME parka)
+
+add_executable(parka_example examples/trips.cc)
+target_link_libraries(parka_example PRIVATE Parka::parka)
+
+enable_testing()
+add_subdirectory(tests)

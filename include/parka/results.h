@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "parka/options.h"
+
+namespace parka {
+
+struct RowCounts {
+  std::int64_t inserted = 0;
+  std::int64_t updated = 0;
+  std::int64_t deleted = 0;
+  std::int64_t skipped = 0;  // Lost to a newer row, stored or in the batch, or had none to delete.
+};
+
+struct WriteResult {
+  std::string instant;    // Names the write. ReadOptions::as_of takes it.
+  std::string completed;  // Orders the write. ChangesOptions::since takes it.
+  RowCounts rows;
+  std::int64_t files_written = 0;
+  std::int64_t bytes_written = 0;
+};
+
+// Another writer got there first, on every try. The write left nothing behind.
+struct Conflict {
+  std::string reason;
+};
+
+struct TimelineEntry {
+  std::string instant;
+  std::string action;  // As in Hudi: commit, deltacommit, rollback and so on.
+  std::string state;   // requested, inflight or completed.
+  std::optional<std::string> completed;
+  std::optional<std::string> operation;  // This and `rows` are set for completed writes.
+  std::optional<RowCounts> rows;
+};
+
+struct TableInfo {
+  std::string name;
+  TableType type = TableType::kCopyOnWrite;
+  int version = 0;
+  std::vector<std::string> key;
+  std::vector<std::string> order_by;
+  std::vector<std::string> partition_by;
+  std::shared_ptr<arrow::Schema> schema;  // Without meta columns.
+  std::int64_t commits = 0;               // On the active timeline.
+  std::optional<std::string> latest_instant;
+  std::optional<std::string> latest_completed;
+
+  // Of the latest snapshot.
+  std::int64_t partitions = 0;
+  std::int64_t base_files = 0;
+  std::int64_t log_files = 0;
+  std::int64_t bytes = 0;
+};
+
+}  // namespace parka

@@ -1,0 +1,1 @@
+// Gives CMake a target to build the precompiled header for.

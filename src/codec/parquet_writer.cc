@@ -1,0 +1,101 @@
+#include "codec/parquet_writer.h"
+
+#include <unordered_set>
+
+#include <arrow/array.h>
+#include <arrow/chunked_array.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+#include <arrow/util/key_value_metadata.h>
+#include <parquet/arrow/writer.h>
+
+#include "base/fail.h"
+#include "schema/column_view.h"
+#include "schema/table_schema.h"
+
+namespace parka {
+namespace {
+
+constexpr std::int64_t kRowGroupRows = 128 << 10;
+constexpr std::int64_t kRowGroupBytes = 64 << 20;
+
+// Left alone, Parquet fills a dictionary for every column of every row group before it gives up.
+// About 6% of a sample this size are repeats when a column has a quarter of a row group's values.
+bool RepeatsOften(const std::vector<BatchPtr>& batches, int column, std::int64_t rows) {
+  constexpr std::int64_t kSampleRows = 4096;
+  const std::int64_t stride = 1 + (rows / kSampleRows);
+  std::unordered_set<std::string_view> distinct;
+  std::int64_t sampled = 0;
+  for (const BatchPtr& batch : batches) {
+    const ColumnView view(*batch->column(column));
+    for (std::int64_t row = 0; row < batch->num_rows(); row += stride) {
+      if (view.IsNull(row)) continue;
+      distinct.insert(view.Bytes(row));
+      ++sampled;
+    }
+  }
+  return std::ssize(distinct) * 100 <= sampled * 94;
+}
+
+}  // namespace
+
+ParquetWriter::ParquetWriter(SchemaPtr schema, std::shared_ptr<arrow::io::OutputStream> out,
+                             arrow::Compression::type compression)
+    : schema_(std::move(schema)), out_(std::move(out)), compression_(compression) {}
+
+void ParquetWriter::Write(const BatchPtr& batch) {
+  for (std::int64_t offset = 0; offset < batch->num_rows();) {
+    const BatchPtr part = batch->Slice(offset, kRowGroupRows - pending_rows_);
+    offset += part->num_rows();
+    pending_.push_back(part);
+    pending_rows_ += part->num_rows();
+    pending_bytes_ += Check(arrow::util::ReferencedBufferSize(*part));
+    if (pending_rows_ == kRowGroupRows || pending_bytes_ >= kRowGroupBytes) WriteRowGroup();
+  }
+}
+
+void ParquetWriter::Finish(const Properties& footer) {
+  if (!pending_.empty()) WriteRowGroup();
+  if (!writer_) Open();
+  const auto metadata = std::make_shared<arrow::KeyValueMetadata>();
+  for (const auto& [key, value] : footer) metadata->Append(key, value);
+  Check(writer_->AddKeyValueMetadata(metadata));
+  Check(writer_->Close());
+}
+
+void ParquetWriter::Open() {
+  parquet::WriterProperties::Builder properties;
+  properties.compression(compression_)->enable_page_checksum()->write_batch_size(4096);
+  properties.set_size_statistics_level(parquet::SizeStatisticsLevel::None);
+  if (compression_ == arrow::Compression::ZSTD) properties.compression_level(1);
+  for (const char* column : {kSequenceColumn, kPartitionColumn, kFileNameColumn}) {
+    properties.disable_statistics(column);
+  }
+  for (int i = 0; i < schema_->num_fields() && !pending_.empty(); ++i) {
+    const arrow::Type::type id = pending_[0]->column(i)->type_id();
+    const bool is_sampled =
+        !arrow::is_nested(id) && id != arrow::Type::DICTIONARY && id != arrow::Type::BOOL;
+    if (is_sampled && !RepeatsOften(pending_, i, pending_rows_)) {
+      properties.disable_dictionary(schema_->field(i)->name());
+    }
+  }
+  const auto arrow_properties =
+      parquet::ArrowWriterProperties::Builder().set_time_adjusted_to_utc(true)->build();
+  writer_ = Check(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), out_,
+                                                   properties.build(), arrow_properties));
+}
+
+void ParquetWriter::WriteRowGroup() {
+  if (!writer_) Open();
+  Check(writer_->NewRowGroup());
+  for (int i = 0; i < schema_->num_fields(); ++i) {
+    arrow::ArrayVector chunks;
+    for (const BatchPtr& batch : pending_) chunks.push_back(batch->column(i));
+    Check(writer_->WriteColumnChunk(std::make_shared<arrow::ChunkedArray>(std::move(chunks))));
+  }
+  pending_.clear();
+  pending_rows_ = 0;
+  pending_bytes_ = 0;
+}
+
+}  // namespace parka

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <arrow/io/type_fwd.h>
+#include <arrow/util/type_fwd.h>
+
+#include "base/batches.h"
+#include "codec/properties.h"
+
+namespace parquet::arrow {
+class FileWriter;
+}
+
+namespace parka {
+
+// Writes only what Java Hudi can both read and rewrite: lists with three levels and elements named
+// "element", and decimals as fixed-length bytes. A string column may arrive as dictionary arrays.
+class ParquetWriter {
+ public:
+  ParquetWriter(SchemaPtr schema, std::shared_ptr<arrow::io::OutputStream> out,
+                arrow::Compression::type compression = arrow::Compression::ZSTD);
+
+  void Write(const BatchPtr& batch);
+  void Finish(const Properties& footer = {});
+
+ private:
+  void Open();
+  void WriteRowGroup();
+
+  SchemaPtr schema_;
+  std::shared_ptr<arrow::io::OutputStream> out_;
+  arrow::Compression::type compression_;
+  std::shared_ptr<parquet::arrow::FileWriter> writer_;
+  std::vector<BatchPtr> pending_;
+  std::int64_t pending_rows_ = 0;
+  std::int64_t pending_bytes_ = 0;
+};
+
+}  // namespace parka

@@ -1,0 +1,129 @@
+#include "schema/gather.h"
+
+#include <algorithm>
+#include <map>
+
+#include <arrow/array.h>
+#include <arrow/compute/api_vector.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+
+#include "base/fail.h"
+#include "schema/column_builder.h"
+
+namespace parka {
+namespace {
+
+constexpr std::int64_t kLongRunRows = 2048;
+constexpr std::int64_t kStreamBatchRows = 32 << 10;
+constexpr std::int64_t kStreamBatchBytes = 32 << 20;
+
+// `sources[i]` is the index in `views` of run i's batch.
+ArrayPtr GatherColumn(const arrow::Field& field, std::span<const ColumnView> views,
+                      std::span<const std::uint32_t> sources, const RowRuns& picks) {
+  const auto runs = picks.runs();
+  std::size_t string_bytes = 0;
+  if (arrow::is_binary_like(field.type()->id())) {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      string_bytes += views[sources[i]].Bytes(runs[i].first.row, runs[i].count).size();
+    }
+  }
+  ColumnBuilder builder(field.type(), field.nullable());
+  builder.Reserve(picks.rows(), string_bytes);
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    builder.AppendRows(views[sources[i]], runs[i].first.row, runs[i].count);
+  }
+  return builder.Finish();
+}
+
+std::int64_t RowsPerBatch(std::span<const BatchPtr> batches, const RowRuns& picks) {
+  if (picks.rows() == 0) return 1;
+  const arrow::RecordBatch& sample = *batches[picks.runs()[0].first.batch];
+  const std::int64_t row_bytes = 1 + (arrow::util::TotalBufferSize(sample) / sample.num_rows());
+  return std::clamp<std::int64_t>(kStreamBatchBytes / row_bytes, 1, kStreamBatchRows);
+}
+
+}  // namespace
+
+std::vector<RowRuns> RowRuns::Split(std::int64_t rows) const {
+  std::vector<RowRuns> pieces;
+  for (Run run : runs_) {
+    while (run.count > 0) {
+      if (pieces.empty() || pieces.back().rows() == rows) pieces.emplace_back();
+      const auto count = static_cast<std::uint32_t>(
+          std::min<std::int64_t>(run.count, rows - pieces.back().rows()));
+      pieces.back().Add(run.first, count);
+      run.first.row += count;
+      run.count -= count;
+    }
+  }
+  return pieces;
+}
+
+RowRuns RowRuns::TakeFirst(std::int64_t rows) {
+  std::vector<RowRuns> pieces = std::exchange(*this, {}).Split(rows);
+  for (std::size_t i = 1; i < pieces.size(); ++i) Add(pieces[i]);
+  return pieces.empty() ? RowRuns() : std::move(pieces[0]);
+}
+
+BatchPtr Gather(const SchemaPtr& schema, std::span<const BatchPtr> batches, const RowRuns& picks) {
+  const auto runs = picks.runs();
+  std::map<std::uint32_t, std::uint32_t> source_of_batch;
+  std::vector<std::uint32_t> used_batches;
+  std::vector<std::uint32_t> sources;
+  sources.reserve(runs.size());
+  for (const RowRuns::Run& run : runs) {
+    const auto [entry, added] = source_of_batch.try_emplace(run.first.batch, used_batches.size());
+    if (added) used_batches.push_back(run.first.batch);
+    sources.push_back(entry->second);
+  }
+
+  arrow::ArrayVector columns;
+  for (int i = 0; i < schema->num_fields(); ++i) {
+    if (runs.size() == 1) {
+      columns.push_back(
+          batches[used_batches[0]]->column(i)->Slice(runs[0].first.row, runs[0].count));
+      continue;
+    }
+    std::vector<ColumnView> views;
+    views.reserve(used_batches.size());
+    for (const std::uint32_t batch : used_batches) views.emplace_back(*batches[batch]->column(i));
+    columns.push_back(GatherColumn(*schema->field(i), views, sources, picks));
+  }
+  return arrow::RecordBatch::Make(schema, picks.rows(), std::move(columns));
+}
+
+BatchStream GatherStream(SchemaPtr schema, std::span<const BatchPtr> batches,
+                         const RowRuns& picks) {
+  const std::int64_t batch_rows = RowsPerBatch(batches, picks);
+  std::vector<RowRuns> pieces;
+  bool piece_is_open = false;
+  for (const RowRuns::Run& run : picks.runs()) {
+    const bool is_long = run.count >= std::min(kLongRunRows, batch_rows);
+    if (is_long || !piece_is_open) pieces.emplace_back();
+    pieces.back().Add(run.first, run.count);
+    piece_is_open = !is_long && pieces.back().rows() < batch_rows;
+  }
+  return [schema = std::move(schema), batches, pieces = std::move(pieces),
+          next = std::size_t{0}]() mutable {
+    return next < pieces.size() ? Gather(schema, batches, pieces[next++]) : nullptr;
+  };
+}
+
+BatchPtr TakeRows(const arrow::RecordBatch& batch, std::span<const std::int32_t> rows) {
+  const arrow::Int32Array indices(std::ssize(rows),
+                                  arrow::Buffer::Wrap(rows.data(), std::ssize(rows)));
+  std::map<const arrow::ArrayData*, ArrayPtr> taken;
+  arrow::ArrayVector columns;
+  for (const ArrayPtr& column : batch.columns()) {
+    ArrayPtr& result = taken[column->data().get()];
+    if (!result) {
+      result = Check(
+          arrow::compute::Take(*column, indices, arrow::compute::TakeOptions::NoBoundsCheck()));
+    }
+    columns.push_back(result);
+  }
+  return arrow::RecordBatch::Make(batch.schema(), indices.length(), std::move(columns));
+}
+
+}  // namespace parka

@@ -1,0 +1,183 @@
+#include "schema/key_generator.h"
+
+#include <algorithm>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "schema/column_builder.h"
+#include "schema/table_schema.h"
+#include "schema/value_text.h"
+
+namespace parka {
+namespace {
+
+constexpr std::size_t kLongestFolderName = 255;
+constexpr std::string_view kNullInKey = "__null__";
+constexpr std::string_view kEmptyInKey = "__empty__";
+
+struct Columns {
+  Columns(const std::vector<std::string>& paths, const arrow::RecordBatch& rows) {
+    for (const std::string& path : paths) {
+      arrays.push_back(FindColumn(rows, path));
+      if (!arrays.back()) Fail(ErrorKind::kBadInput, "there is no column {}", Quote(path));
+      views.emplace_back(*arrays.back());
+    }
+  }
+
+  // The column itself, if it already is the text that is wanted.
+  KeysPtr AsOnlyString() const {
+    const bool usable =
+        arrays.size() == 1 && views[0].id() == arrow::Type::STRING && arrays[0]->null_count() == 0;
+    return usable ? std::static_pointer_cast<arrow::StringArray>(arrays[0]) : nullptr;
+  }
+
+  std::vector<ArrayPtr> arrays;
+  std::vector<ColumnView> views;
+};
+
+template <typename Spell>
+KeysPtr SpellEachRow(std::int64_t rows, const Spell& spell) {
+  ColumnBuilder builder(arrow::utf8());
+  builder.Reserve(rows);
+  std::string text;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    text.clear();
+    spell(row, text);
+    builder.AppendBytes(text);
+  }
+  return std::static_pointer_cast<arrow::StringArray>(builder.Finish());
+}
+
+bool IsBlank(const ColumnView& column, std::int64_t row) {
+  return column.IsNull(row) || (arrow::is_binary_like(column.id()) && column.Bytes(row).empty());
+}
+
+void AppendNamedKey(const std::vector<std::string>& names, const Columns& columns, std::int64_t row,
+                    std::string& key) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const ColumnView& column = columns.views[i];
+    key.append(i > 0 ? "," : "").append(names[i]) += ':';
+    if (IsBlank(column, row)) {
+      key += column.IsNull(row) ? kNullInKey : kEmptyInKey;
+    } else {
+      AppendJavaText(column, row, key);
+    }
+  }
+}
+
+// Hive's escaping, which is not that of URLs.
+std::string EscapePartitionValue(std::string_view value) {
+  constexpr std::string_view kSpecial = "\"#%'*/:=?\\{[]^\x7F";
+  std::string escaped;
+  for (const char c : value) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x20 || kSpecial.contains(c)) {
+      escaped += std::format("%{:02X}", byte);
+    } else {
+      escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string UnescapePartitionValue(std::string_view text) {
+  std::string value;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = text[i] == '%' && i + 2 < text.size()
+                          ? ParseNumber<std::uint8_t>(text.substr(i + 1, 2), 16)
+                          : std::nullopt;
+    value += byte ? static_cast<char>(*byte) : text[i];
+    if (byte) i += 2;
+  }
+  return value;
+}
+
+// Why `folders`, made from `value`, cannot be part of a table; or nothing.
+std::string_view FindPathProblem(std::string_view value, std::string_view folders) {
+  if (std::ranges::contains(Split(value, '/'), "..")) return "has a '..' segment";
+  for (const std::string& name : Split(folders, '/')) {
+    if (name.empty() || name == "." || name.contains('\0')) return "is not a folder name";
+    if (name.starts_with(".hoodie")) return "is a name that Hudi keeps for itself";
+    if (name.size() > kLongestFolderName) return "makes a folder name of more than 255 bytes";
+  }
+  return "";
+}
+
+}  // namespace
+
+KeysPtr RecordKeys(const KeyGenerator& generator, const arrow::RecordBatch& rows) {
+  const auto& names = generator.key_fields;
+  const Columns columns(names, rows);
+  for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
+    if (std::ranges::all_of(columns.views, [&](const auto& view) { return IsBlank(view, row); })) {
+      FailAtRow(row, "column {}: the key is missing, null or empty", Quote(Join(names, ",")));
+    }
+  }
+  if (names.size() > 1 || generator.names_single_key) {
+    return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& key) {
+      AppendNamedKey(names, columns, row, key);
+    });
+  }
+  if (KeysPtr keys = columns.AsOnlyString()) return keys;
+  return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& key) {
+    AppendJavaText(columns.views[0], row, key);
+  });
+}
+
+KeysPtr PartitionLabels(const KeyGenerator& generator, const arrow::RecordBatch& rows) {
+  const Columns columns(generator.partition_fields, rows);
+  if (KeysPtr labels = columns.AsOnlyString()) return labels;
+  return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& label) {
+    for (const ColumnView& column : columns.views) {
+      if (column.IsNull(row)) {
+        label += "-";
+      } else if (column.id() == arrow::Type::BOOL) {
+        label += column.Bool(row) ? "t" : "f";
+      } else {
+        label.append(std::to_string(column.Bytes(row).size()))
+            .append(":")
+            .append(column.Bytes(row));
+      }
+    }
+  });
+}
+
+std::string PartitionPath(const KeyGenerator& generator, const arrow::RecordBatch& rows,
+                          std::int64_t row) {
+  const Columns columns(generator.partition_fields, *rows.Slice(row, 1));
+  std::vector<std::string> parts;
+  for (std::size_t i = 0; i < columns.views.size(); ++i) {
+    const std::string& name = generator.partition_fields[i];
+    std::string value = IsBlank(columns.views[i], 0) ? kDefaultPartition : "";
+    if (value.empty()) AppendJavaText(columns.views[i], 0, value);
+    parts.push_back((generator.hive_style ? name + "=" : "") +
+                    (generator.escapes_partitions ? EscapePartitionValue(value) : value));
+    if (const std::string_view problem = FindPathProblem(value, parts.back()); !problem.empty()) {
+      FailAtRow(row, "column {}: the partition value {} {}", Quote(name), Quote(value), problem);
+    }
+  }
+  return Join(parts, "/");
+}
+
+std::vector<std::optional<std::string>> PartitionValues(const KeyGenerator& generator,
+                                                        std::string_view path) {
+  const auto& names = generator.partition_fields;
+  // An unescaped value may hold slashes, which is unambiguous only while it is the only one.
+  const auto parts = names.size() == 1 ? std::vector{std::string(path)} : Split(path, '/');
+  if (parts.size() != names.size()) return {};
+  std::vector<std::optional<std::string>> values;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    std::string_view part = parts[i];
+    if (generator.hive_style && part.starts_with(names[i] + "="))
+      part.remove_prefix(names[i].size() + 1);
+    values.emplace_back();
+    if (part == kDefaultPartition) continue;
+    values.back() = generator.escapes_partitions ? UnescapePartitionValue(part) : part;
+  }
+  return values;
+}
+
+}  // namespace parka

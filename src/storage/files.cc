@@ -1,0 +1,95 @@
+#include "storage/files.h"
+
+#include <filesystem>
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace parka {
+namespace {
+
+class NewFileStream final : public arrow::io::OutputStream {
+ public:
+  explicit NewFileStream(NewFile& file) : file_(file) {}
+
+  using OutputStream::Write;
+  arrow::Status Write(const void* data, std::int64_t size) override {
+    try {
+      file_.Append({static_cast<const char*>(data), static_cast<std::size_t>(size)});
+    } catch (const std::exception& error) {
+      return ToStatus(error);
+    }
+    position_ += size;
+    return arrow::Status::OK();
+  }
+
+  arrow::Result<std::int64_t> Tell() const override { return position_; }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  NewFile& file_;
+  std::int64_t position_ = 0;
+};
+
+}  // namespace
+
+std::string JoinPath(std::string_view folder, std::string_view name) {
+  std::string path(folder);
+  if (!path.empty() && !name.empty() && path.back() != '/') path += '/';
+  return path.append(name);
+}
+
+std::string_view FileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view FolderOf(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return "";
+  return path.substr(0, slash == 0 ? 1 : slash);
+}
+
+std::string AbsolutePath(std::string_view path) {
+  if (path.starts_with("file:///")) path.remove_prefix(std::string_view("file://").size());
+  // Only the scheme is named, since the rest of a URI may hold a password.
+  if (const std::size_t end = path.find("://"); end < path.find('/')) {
+    Fail(ErrorKind::kUnsupported, "{}:// is not supported; tables and input are on local disk",
+         Printable(path.substr(0, end)));
+  }
+  if (path.empty()) Fail(ErrorKind::kBadInput, "a path is empty");
+  std::error_code error;
+  std::string absolute =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  if (error) Fail(ErrorKind::kIo, "cannot look at {}: {}", path, error.message());
+  if (absolute.size() > 1 && absolute.ends_with('/')) absolute.pop_back();
+  return absolute;
+}
+
+BufferPtr ReadFile(Store& store, const std::string& path) {
+  const auto file = store.Open(path);
+  return Check(file->ReadAt(0, Check(file->GetSize())));
+}
+
+bool PutIfAbsent(Store& store, const std::string& path, std::string_view bytes) {
+  const auto file = store.Create(path);
+  file->Append(bytes);
+  return file->Publish();
+}
+
+void PutNew(Store& store, const std::string& path, std::string_view bytes) {
+  const auto file = store.Create(path);
+  file->Append(bytes);
+  PublishNew(*file, path);
+}
+
+void PublishNew(NewFile& file, const std::string& path) {
+  if (!file.Publish()) Fail(ErrorKind::kIo, "{} exists already", path);
+}
+
+std::shared_ptr<arrow::io::OutputStream> AsOutputStream(NewFile& file) {
+  return std::make_shared<NewFileStream>(file);
+}
+
+}  // namespace parka

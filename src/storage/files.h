@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/batches.h"
+#include "parka/store.h"
+
+namespace parka {
+
+// An empty side adds no slash.
+std::string JoinPath(std::string_view folder, std::string_view name);
+std::string_view FileName(std::string_view path);
+std::string_view FolderOf(std::string_view path);
+
+// From a local path or a file: URI. Throws Error(kUnsupported) for any other scheme.
+std::string AbsolutePath(std::string_view path);
+
+BufferPtr ReadFile(Store& store, const std::string& path);
+bool PutIfAbsent(Store& store, const std::string& path, std::string_view bytes);
+
+// For a name that nobody else can have taken.
+void PutNew(Store& store, const std::string& path, std::string_view bytes);
+void PublishNew(NewFile& file, const std::string& path);
+
+// Appends to `file`, which must outlive the stream.
+std::shared_ptr<arrow::io::OutputStream> AsOutputStream(NewFile& file);
+
+}  // namespace parka

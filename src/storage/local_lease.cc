@@ -1,0 +1,89 @@
+#include "storage/local_lease.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "storage/local_file.h"
+
+namespace parka {
+namespace {
+
+constexpr std::string_view kSignature = "Held by Parka while this file is locked with flock.\n";
+
+// Java takes a heartbeat for dead after two minutes.
+constexpr std::chrono::seconds kRefreshInterval(20);
+
+bool NamesFile(const std::string& path, int fd) {
+  struct stat named{};
+  struct stat opened{};
+  return stat(path.c_str(), &named) == 0 && fstat(fd, &opened) == 0 &&
+         named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
+}
+
+class LocalLease final : public Lease {
+ public:
+  LocalLease(std::string path, std::unique_ptr<LocalFile> file)
+      : path_(std::move(path)),
+        file_(std::move(file)),
+        refresher_([this](const std::stop_token& stop) { Refresh(stop); }) {}
+  LocalLease(const LocalLease&) = delete;
+  LocalLease& operator=(const LocalLease&) = delete;
+
+  // The name goes while the lock is still held, so nobody takes this owner for dead.
+  ~LocalLease() override {
+    if (NamesFile(path_, file_->fd())) unlink(path_.c_str());
+  }
+
+ private:
+  void Refresh(const std::stop_token& stop) const {
+    std::mutex mutex;
+    std::condition_variable_any stopped;
+    std::unique_lock lock(mutex);
+    while (!stopped.wait_for(lock, stop, kRefreshInterval, [&] { return stop.stop_requested(); })) {
+      futimens(file_->fd(), nullptr);
+    }
+  }
+
+  std::string path_;
+  std::unique_ptr<LocalFile> file_;
+  std::jthread refresher_;
+};
+
+}  // namespace
+
+// Also removes the file of a dead owner, while holding its lock so that only one process does.
+LeaseState ProbeLocalLease(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file.valid() && errno == ENOENT) return LeaseState::kFree;
+  if (!file.valid()) FailOnPath("open", path);
+
+  std::string content(kSignature.size(), '\0');
+  if (read(file.get(), content.data(), content.size()) < 0) FailOnPath("read", path);
+  if (content != kSignature) return LeaseState::kForeign;
+
+  if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno == EWOULDBLOCK) return LeaseState::kHeld;
+    FailOnPath("lock", path);
+  }
+  if (NamesFile(path, file.get()) && unlink(path.c_str()) != 0) FailOnPath("delete", path);
+  return LeaseState::kFree;
+}
+
+std::unique_ptr<Lease> TryLocalLease(const std::string& path) {
+  if (ProbeLocalLease(path) != LeaseState::kFree) return nullptr;
+  auto file = std::make_unique<LocalFile>(path);
+  if (flock(file->fd(), LOCK_EX) != 0) FailOnPath("lock", path);
+  file->Append(kSignature);
+  if (!file->Publish()) return nullptr;
+  return std::make_unique<LocalLease>(path, std::move(file));
+}
+
+}  // namespace parka
