@@ -1,0 +1,138 @@
+#include "scan/scan_plan.h"
+
+#include <algorithm>
+
+#include <arrow/type.h>
+
+#include "base/fail.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "table/retention.h"
+
+namespace parka {
+namespace {
+
+// A merger that Parka lacks does not matter to a table that has no logs to merge.
+MergeRule RuleForReading(const TableConfig& config) {
+  return config.type == TableType::kMergeOnRead ? ResolveMergeRule(config) : MergeRule();
+}
+
+// Empty if some write does not say what it touched.
+std::optional<std::set<FileGroupId>> GroupsTouchedBy(const Timeline& timeline,
+                                                     const std::vector<const Instant*>& writes) {
+  std::set<FileGroupId> groups;
+  for (const Instant* write : writes) {
+    const CommitMetadata& commit = timeline.ReadCommit(*write);
+    if (commit.operation.empty() && commit.stats.empty()) return std::nullopt;
+    for (const WriteStat& stat : commit.stats) groups.insert(stat.group);
+  }
+  return groups;
+}
+
+std::vector<FileSlice> SlicesOf(const Snapshot& snapshot, const std::set<FileGroupId>& groups) {
+  std::vector<std::string> partitions;
+  for (const FileGroupId& group : groups) {
+    if (partitions.empty() || partitions.back() != group.partition)
+      partitions.push_back(group.partition);
+  }
+  std::vector<std::vector<FileSlice>> listed(partitions.size());
+  ParallelFor(*snapshot.table().runtime.executor, partitions.size(), [&](std::size_t i) {
+    listed[i] = snapshot.Slices(ListPartition(snapshot.table(), partitions[i]));
+    std::erase_if(listed[i], [&](const FileSlice& slice) { return !groups.contains(slice.group); });
+  });
+  return listed | std::views::join | std::ranges::to<std::vector>();
+}
+
+}  // namespace
+
+ScanPlan PlanRead(const TableRoot& table, const ReadOptions& options) {
+  const auto timeline = table.LoadTimeline();
+  Horizon horizon;
+  if (options.as_of)
+    horizon.requested_by =
+        ParseTimeArgument(*options.as_of, timeline->layout().zone, Rounding::kUp);
+  std::vector<PartitionFiles> listing = ListTable(table);
+  if (horizon.requested_by) RequireRetained(*timeline, listing, *horizon.requested_by);
+
+  ScanPlan plan{.snapshot = std::make_shared<const Snapshot>(table, timeline, horizon)};
+  plan.slices = plan.snapshot->Slices(std::move(listing));
+  if (options.read_optimized) {
+    for (FileSlice& slice : plan.slices) slice.logs.clear();
+  } else {
+    plan.rule = RuleForReading(table.config);
+  }
+  return plan;
+}
+
+ScanPlan PlanChanges(const TableRoot& table, const ChangesOptions& options) {
+  if (!table.config.has_meta_values) {
+    Fail(ErrorKind::kUnsupported,
+         "the table's rows have no commit times (hoodie.populate.meta.fields=false)");
+  }
+  const auto timeline = table.LoadTimeline();
+  const ChangeRange range = ResolveRange(*timeline, options);
+  ScanPlan plan{.snapshot = std::make_shared<const Snapshot>(table, timeline, range.end),
+                .rule = RuleForReading(table.config)};
+  if (range.writes.empty()) return plan;
+
+  auto& times = plan.changed_by.emplace();
+  for (const Instant* write : range.writes) times.insert(write->time);
+  if (!range.end.IsLatest()) RequireRetained(*timeline, ListTable(table), *times.rbegin());
+  const auto groups = GroupsTouchedBy(*timeline, range.writes);
+  plan.slices =
+      groups ? SlicesOf(*plan.snapshot, *groups) : plan.snapshot->Slices(ListTable(table));
+  return plan;
+}
+
+ChangeRange ResolveRange(const Timeline& timeline, const ChangesOptions& options) {
+  const Zone zone = timeline.layout().zone;
+  const std::string since = Lower(options.since) == "earliest"
+                                ? ""
+                                : ParseTimeArgument(options.since, zone, Rounding::kDown);
+  ChangeRange range;
+  if (options.until)
+    range.end.completed_by = ParseTimeArgument(*options.until, zone, Rounding::kUp);
+  if (options.until && range.end.completed_by < since) {
+    Fail(ErrorKind::kBadInput, "the range ends at {}, before it starts at {}", *options.until,
+         options.since);
+  }
+  // A long write may be archived, yet have completed after any of those that are still active.
+  range.writes = timeline.Writes(/*with_archive=*/true);
+  std::erase_if(range.writes, [&](const Instant* write) {
+    return write->completed <= since || !range.end.Includes(*write);
+  });
+  std::ranges::stable_sort(range.writes, {}, &Instant::completed);
+  return range;
+}
+
+void RequireRetained(const Timeline& timeline, const std::vector<PartitionFiles>& listing,
+                     const std::string& time) {
+  if (const auto oldest = OldestReadableAfter(timeline, listing, time)) {
+    Fail(ErrorKind::kBadInput,
+         "files that the table had at {} have been cleaned; the oldest readable commit is {}", time,
+         *oldest);
+  }
+}
+
+SchemaPtr SelectColumns(const Snapshot& snapshot, const Selection& selection) {
+  if (!snapshot.schema()) return arrow::schema(arrow::FieldVector());
+  const TableSchema& schema = *snapshot.schema();
+  if (selection.columns.empty()) return selection.meta_columns ? schema.stored : schema.user;
+
+  SchemaPtr selected =
+      KeepColumns(*schema.stored,
+                  std::vector<std::string>(
+                      kMetaColumns.begin(),
+                      kMetaColumns.begin() + (selection.meta_columns ? kMetaColumns.size() : 0)));
+  for (const std::string& name : selection.columns) {
+    const auto field = schema.stored->GetFieldByName(name);
+    if (!field) {
+      Fail(ErrorKind::kBadInput, "the table has no column {}.{}", Quote(name),
+           Suggest(name, schema.stored->field_names()));
+    }
+    selected = AppendColumns(*selected, arrow::Schema({field}));
+  }
+  return selected;
+}
+
+}  // namespace parka

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "parka/options.h"
+#include "table/merge_rule.h"
+#include "table/snapshot.h"
+
+namespace parka {
+
+// The slices that answer a query.
+struct ScanPlan {
+  SnapshotPtr snapshot;
+  MergeRule rule;
+  std::vector<FileSlice> slices;
+
+  // If set, only the rows last changed by one of these writes count.
+  std::optional<std::set<std::string, std::less<>>> changed_by;
+};
+
+// Both throw Error(kBadInput), naming the oldest readable commit, if files that the answer needs
+// have been cleaned.
+ScanPlan PlanRead(const TableRoot& table, const ReadOptions& options);
+ScanPlan PlanChanges(const TableRoot& table, const ChangesOptions& options);
+
+// The writes that completed in the range, in that order, and where the range ends.
+struct ChangeRange {
+  std::vector<const Instant*> writes;
+  Horizon end;
+};
+ChangeRange ResolveRange(const Timeline& timeline, const ChangesOptions& options);
+
+// Throws as above unless the table can be read as of `time`.
+void RequireRetained(const Timeline& timeline, const std::vector<PartitionFiles>& listing,
+                     const std::string& time);
+
+// Throws Error(kBadInput) for a column that the schema lacks.
+SchemaPtr SelectColumns(const Snapshot& snapshot, const Selection& selection);
+
+}  // namespace parka

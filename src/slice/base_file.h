@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codec/columnar_file.h"
+#include "slice/file_adapter.h"
+
+namespace parka {
+
+// A base file, read with the columns and types of a snapshot. Thread-safe.
+class BaseFile {
+ public:
+  // `snapshot` must outlive it.
+  BaseFile(const Snapshot& snapshot, const std::string& partition, const DataFile& file);
+
+  const std::string& path() const { return path_; }
+  const std::vector<RowRange>& row_groups() const { return file_->row_groups(); }
+  std::int64_t rows() const { return row_groups().empty() ? 0 : row_groups().back().end; }
+
+  std::vector<BatchPtr> Read(const RowRange& rows, const SchemaPtr& columns) const;
+
+  // False only if the footer's key range or bloom filter rules out every one of the keys.
+  bool MayHoldAny(std::span<const std::string_view> keys) const;
+
+ private:
+  std::string path_;
+  FileAdapter adapter_;
+  std::unique_ptr<ColumnarFile> file_;
+};
+
+}  // namespace parka

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "merge/fold.h"
+#include "slice/base_file.h"
+
+namespace parka {
+
+// The rows of a base file whose keys are in an index.
+struct BaseMatches {
+  struct Match {
+    std::int64_t position;
+    std::uint32_t id;  // In the index.
+    Version version;
+  };
+
+  std::vector<Match> matches;             // By position.
+  std::vector<OrderingColumn> orderings;  // Holds what the versions point to.
+};
+
+// Reads the keys, and the ordering values of those row groups in which one matches.
+BaseMatches MatchBaseFile(const Snapshot& snapshot, const MergeRule& rule, const BaseFile& file,
+                          const KeyIndex& index);
+
+}  // namespace parka

@@ -1,0 +1,55 @@
+#include "slice/meta_columns.h"
+
+#include <array>
+#include <charconv>
+#include <format>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include "base/fail.h"
+#include "schema/column_builder.h"
+#include "schema/value_parse.h"
+
+namespace parka {
+namespace {
+
+SchemaPtr WithMeta(const TableSchema& schema, const std::vector<std::string>& meta_columns) {
+  return AppendColumns(*KeepColumns(*schema.stored, meta_columns), *schema.user);
+}
+
+}  // namespace
+
+SchemaPtr KeyedSchema(const TableSchema& schema) { return WithMeta(schema, {kRecordKeyColumn}); }
+
+SchemaPtr StampedSchema(const TableSchema& schema) {
+  return WithMeta(schema, {kCommitTimeColumn, kSequenceColumn, kRecordKeyColumn});
+}
+
+Stamper::Stamper(const TableSchema& schema, std::string instant, int task)
+    : schema_(StampedSchema(schema)),
+      instant_(std::move(instant)),
+      sequence_prefix_(std::format("{}_{}_", instant_, task)) {}
+
+BatchPtr Stamper::Stamp(const arrow::RecordBatch& keyed) {
+  const std::int64_t rows = keyed.num_rows();
+  std::array<char, 80> text{};
+  char* const digits = std::ranges::copy(sequence_prefix_, text.begin()).out;
+  ColumnBuilder sequence(arrow::utf8());
+  sequence.Reserve(rows,
+                   rows * (sequence_prefix_.size() + std::to_string(next_sequence_ + rows).size()));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    sequence.AppendBytes({text.begin(), std::to_chars(digits, text.end(), next_sequence_++).ptr});
+  }
+  arrow::ArrayVector columns = {RepeatParsed(instant_, arrow::utf8(), rows), sequence.Finish()};
+  columns.append_range(keyed.columns());
+  return arrow::RecordBatch::Make(schema_, rows, std::move(columns));
+}
+
+BatchPtr WithPlace(const arrow::RecordBatch& stamped, const ArrayPtr& partition,
+                   const ArrayPtr& file_name) {
+  const BatchPtr placed = Check(stamped.AddColumn(3, kPartitionColumn, partition));
+  return Check(placed->AddColumn(4, kFileNameColumn, file_name));
+}
+
+}  // namespace parka

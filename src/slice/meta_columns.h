@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "schema/table_schema.h"
+
+namespace parka {
+
+// Rows on their way into a file come in two shapes. Keyed rows have the record key and then the
+// user's columns. Stamped rows have the commit time and sequence number before those; the other two
+// meta columns are the same throughout a file, so its writer adds them.
+SchemaPtr KeyedSchema(const TableSchema& schema);
+SchemaPtr StampedSchema(const TableSchema& schema);
+
+// Turns the keyed rows of one task into stamped ones.
+class Stamper {
+ public:
+  Stamper(const TableSchema& schema, std::string instant, int task);
+
+  BatchPtr Stamp(const arrow::RecordBatch& keyed);
+
+ private:
+  SchemaPtr schema_;
+  std::string instant_;
+  std::string sequence_prefix_;
+  std::int64_t next_sequence_ = 0;
+};
+
+// Completes stamped rows with the columns of the partition path and the file name.
+BatchPtr WithPlace(const arrow::RecordBatch& stamped, const ArrayPtr& partition,
+                   const ArrayPtr& file_name);
+
+}  // namespace parka

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "slice/base_file.h"
+#include "slice/patch.h"
+
+namespace parka {
+
+// Lets a reader leave out rows that its caller would drop anyway. An unset member leaves out none.
+struct Pruning {
+  // The parts of the base file in which a wanted row may be, in order.
+  std::function<std::vector<RowRange>(const BaseFile&)> base_ranges;
+
+  // Whether any of these rows from a log may be wanted.
+  std::function<bool(const arrow::RecordBatch&)> may_want;
+
+  bool skips_base = false;  // No row of the base file is wanted, so it may stay unopened.
+};
+
+// The merged rows of a file slice, in parts that can be read side by side. A row that a log has
+// replaced keeps its place, and is never brought back by pruning.
+class SliceReader {
+ public:
+  // Does all the work on keys. `snapshot` must outlive the reader, and `rule` matters only if the
+  // slice has logs.
+  SliceReader(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
+              SchemaPtr columns, const Pruning& pruning = {});
+
+  std::size_t parts() const { return ranges_.size() + loose_rows_.size(); }
+  std::int64_t MostRows() const;
+
+  // Thread-safe.
+  std::vector<BatchPtr> Read(std::size_t part) const;
+
+ private:
+  void MergeLogs(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
+                 const Pruning& pruning);
+
+  SchemaPtr columns_;
+  std::optional<BaseFile> base_;
+  std::vector<RowRange> ranges_;
+  Patch patch_;
+  std::vector<RowRuns> loose_rows_;  // Those of the patch that have no place in `ranges_`.
+};
+
+}  // namespace parka

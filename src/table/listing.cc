@@ -1,0 +1,54 @@
+#include "table/listing.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "storage/files.h"
+
+namespace parka {
+namespace {
+
+struct Folder {
+  PartitionFiles content;
+  std::vector<std::string> children;
+};
+
+Folder ListFolder(const TableRoot& table, const std::string& partition) {
+  Folder folder{.content = {.partition = partition}};
+  for (const FileInfo& entry : table.store().List(table.DataPath(partition))) {
+    if (entry.is_folder) {
+      if (entry.name != ".hoodie") folder.children.push_back(JoinPath(partition, entry.name));
+    } else if (std::optional<DataFile> file = ParseDataFileName(entry.name)) {
+      file->size = entry.size;
+      folder.content.files.push_back(*std::move(file));
+    }
+  }
+  return folder;
+}
+
+}  // namespace
+
+PartitionFiles ListPartition(const TableRoot& table, const std::string& partition) {
+  return ListFolder(table, partition).content;
+}
+
+std::vector<PartitionFiles> ListTable(const TableRoot& table) {
+  std::vector<PartitionFiles> partitions;
+  for (std::vector<std::string> level = {""}; !level.empty();) {
+    std::vector<Folder> folders(level.size());
+    ParallelFor(*table.runtime.executor, level.size(),
+                [&](std::size_t i) { folders[i] = ListFolder(table, level[i]); });
+    level.clear();
+    for (Folder& folder : folders) {
+      // Folders in an unpartitioned table, such as someone's backup, are no part of it.
+      if (folder.content.partition.empty() && !folder.content.files.empty())
+        return {folder.content};
+      level.append_range(folder.children);
+      if (!folder.content.files.empty()) partitions.push_back(std::move(folder.content));
+    }
+  }
+  std::ranges::sort(partitions, {}, &PartitionFiles::partition);
+  return partitions;
+}
+
+}  // namespace parka

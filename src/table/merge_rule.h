@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "merge/fold.h"
+#include "table/table_config.h"
+
+namespace parka {
+
+// Which of the winner's values are taken from the row that it beat.
+enum class Fill : std::uint8_t { kNothing, kDefaults, kUnavailable };
+
+// How a table picks between two rows with the same key.
+struct MergeRule {
+  // The columns that VersionsOf() reads, where the rows have them.
+  std::vector<std::string> Columns() const;
+
+  std::vector<std::string> ordering_fields;  // Without any, the later row wins.
+  std::string delete_field;                  // A row with `delete_marker` here is a delete.
+  std::string delete_marker;
+  Fill fill = Fill::kNothing;
+  std::string unavailable_marker;
+};
+
+// Throws Error(kUnsupported), naming it, for a payload class or merger that is Java code of its
+// own.
+MergeRule ResolveMergeRule(const TableConfig& config);
+
+Versions VersionsOf(const MergeRule& rule, KeysPtr keys, const arrow::RecordBatch& rows);
+
+}  // namespace parka

@@ -1,0 +1,161 @@
+#include "table/snapshot.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <tuple>
+
+#include "base/fail.h"
+#include "table/property_names.h"
+
+namespace parka {
+namespace {
+
+// A service may have been planned before the latest change of schema, so it is asked last.
+const Instant* FindSchemaWrite(const Timeline& timeline, const Horizon& horizon) {
+  for (const auto& [with_archive, with_services] :
+       {std::pair(false, false), {true, false}, {true, true}}) {
+    for (const Instant* write : timeline.Writes(with_archive) | std::views::reverse) {
+      if (!horizon.Includes(*write)) continue;
+      const CommitMetadata& commit = timeline.ReadCommit(*write);
+      const std::string schema = ValueOr(commit.extra, kSchemaKey);
+      const bool has_schema = !schema.empty() && schema != "\"null\"";
+      if (has_schema && (with_services || commit.ChangesRows())) return write;
+    }
+  }
+  return nullptr;
+}
+
+std::shared_ptr<const TableSchema> ParseSchema(const std::string& json, const std::string& file) {
+  return Decoding(file, ErrorKind::kCorrupt,
+                  [&] { return std::make_shared<const TableSchema>(TableSchema::FromAvro(json)); });
+}
+
+}  // namespace
+
+std::int64_t FileSlice::Bytes() const {
+  std::int64_t bytes = base ? base->size : 0;
+  for (const DataFile& log : logs) bytes += log.size;
+  return bytes;
+}
+
+bool Horizon::Includes(const Instant& write) const {
+  return write.IsCompleted() && (!requested_by || write.time <= *requested_by) &&
+         (!completed_by || write.completed <= *completed_by);
+}
+
+Snapshot::Snapshot(TableRoot table, std::shared_ptr<const Timeline> timeline, Horizon horizon)
+    : table_(std::move(table)), timeline_(std::move(timeline)), horizon_(std::move(horizon)) {
+  std::vector<const Instant*> writes = timeline_->Writes();
+  std::erase_if(writes, [&](const Instant* write) { return !horizon_.Includes(*write); });
+  ledger_ = Ledger(*timeline_, writes);
+  // A replacecommit is archived only after the files that it retired are gone.
+  for (const Instant* write : writes) {
+    if (write->action == Action::kReplaceCommit) {
+      replaced_.insert_range(timeline_->ReadCommit(*write).replaced);
+    }
+  }
+  ResolveSchema();
+}
+
+void Snapshot::ResolveSchema() {
+  const std::string at_creation = ValueOr(table_.config.properties, kCreateSchemaProperty);
+  const auto created = [&] {
+    return at_creation.empty() ? nullptr
+                               : ParseSchema(at_creation, table_.MetaPath("hoodie.properties"));
+  };
+  const Instant* write = FindSchemaWrite(*timeline_, horizon_);
+  if (write == nullptr && at_creation.empty()) write = FindSchemaWrite(*timeline_, {});
+  if (write == nullptr) {
+    schema_ = created();
+    return;
+  }
+  const Properties& extra = timeline_->ReadCommit(*write).extra;
+  schema_ = ParseSchema(extra.at(kSchemaKey), timeline_->PathOf(write->file_name));
+  if (table_.config.Flag(kDropPartitionColumnsProperty)) {
+    schema_ = std::make_shared<const TableSchema>(
+        schema_->WithColumns(table_.config.keys.partition_fields, created().get()));
+  }
+  if (extra.contains(kInternalSchemaKey)) {
+    schema_history_ = std::make_shared<const SchemaHistory>(table_, timeline_, *write);
+  }
+}
+
+bool Snapshot::Sees(std::string_view time) const {
+  if (timeline_->IsArchived(time) && !horizon_.completed_by) {
+    return !horizon_.requested_by || time <= *horizon_.requested_by;
+  }
+  const Instant* write = timeline_->FindWrite(time);
+  if (write != nullptr) return horizon_.Includes(*write);
+  return timeline_->IsArchived(time) && time <= horizon_.completed_by;
+}
+
+std::vector<FileSlice> Snapshot::Slices(const PartitionFiles& partition) const {
+  std::map<std::string_view, FileSlice> groups;
+  for (const DataFile& file : partition.files) {
+    if (file.is_log() || !Sees(file.instant)) continue;
+    std::optional<DataFile>& base = groups[file.file_id].base;
+    if (!base || file.instant > base->instant) base = file;
+  }
+  for (const DataFile& file : partition.files) {
+    if (file.is_log() && FollowsBase(file, groups[file.file_id]))
+      groups[file.file_id].logs.push_back(file);
+  }
+
+  for (const std::string_view file_id : ledger_.GroupsIn(partition.partition))
+    groups.try_emplace(file_id);
+
+  std::vector<FileSlice> slices;
+  for (auto& [file_id, slice] : groups) {
+    slice.group = {partition.partition, std::string(file_id)};
+    if (replaced_.contains(slice.group)) continue;
+    RequireWrittenFiles(slice);
+    std::ranges::sort(slice.logs, {}, [](const DataFile& log) {
+      return std::tie(log.instant, log.log_version, log.write_token);
+    });
+    if (slice.base || !slice.logs.empty()) slices.push_back(std::move(slice));
+  }
+  return slices;
+}
+
+std::vector<FileSlice> Snapshot::Slices(std::vector<PartitionFiles> listing) const {
+  std::map<std::string, PartitionFiles> partitions;
+  for (const std::string& partition : ledger_.Partitions()) partitions[partition] = {partition};
+  for (PartitionFiles& files : listing) std::swap(partitions[files.partition], files);
+  std::vector<FileSlice> slices;
+  for (const auto& [partition, files] : partitions) slices.append_range(Slices(files));
+  return slices;
+}
+
+void Snapshot::RequireWrittenFiles(const FileSlice& slice) const {
+  for (const Ledger::Entry& entry : ledger_.WrittenTo(slice.group) | std::views::reverse) {
+    const std::optional<DataFile> file = ParseDataFileName(entry.stat->file_name);
+    if (!file) continue;
+    const bool is_missing =
+        file->is_log() ? FollowsBase(*file, slice) &&
+                             !std::ranges::contains(slice.logs, file->name, &DataFile::name)
+                       : !slice.base || slice.base->instant < file->instant;
+    if (is_missing) {
+      Fail(ErrorKind::kCorrupt, "{} is missing; commit {} wrote it",
+           table_.DataPath(slice.group.partition, file->name), entry.write->time);
+    }
+  }
+}
+
+// While a compaction is pending, its base file is unseen, so the logs from before and after it
+// all follow the older base file.
+bool Snapshot::FollowsBase(const DataFile& log, const FileSlice& slice) const {
+  const bool is_named_later = !slice.base || log.instant >= slice.base->instant;
+  const Instant* named = timeline_->Find(log.instant);
+  const bool is_named_after_compaction = named != nullptr && named->action == Action::kCompaction;
+  // Such a log holds blocks of any later commit, and each block is judged when it is read.
+  if (table_.config.format.logs_named_by_slice || is_named_after_compaction) return is_named_later;
+
+  if (!Sees(log.instant)) return false;
+  if (is_named_later) return true;
+  // A compaction leaves out the writes that were still running when it was planned.
+  const Instant* write = timeline_->FindWrite(log.instant);
+  return write != nullptr && write->completed > slice.base->instant;
+}
+
+}  // namespace parka

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schema/table_schema.h"
+#include "table/ledger.h"
+#include "table/listing.h"
+#include "table/schema_history.h"
+#include "table/table_root.h"
+
+namespace parka {
+
+// What a file group holds in a snapshot.
+struct FileSlice {
+  std::int64_t Bytes() const;
+
+  FileGroupId group;
+  std::optional<DataFile> base;
+  std::vector<DataFile> logs;  // In the order they apply.
+};
+
+// Where a snapshot ends. With neither bound it is the latest one.
+struct Horizon {
+  bool IsLatest() const { return !requested_by && !completed_by; }
+  bool Includes(const Instant& write) const;
+
+  std::optional<std::string> requested_by;
+  std::optional<std::string> completed_by;
+};
+
+// A table as a set of its completed writes left it.
+class Snapshot {
+ public:
+  Snapshot(TableRoot table, std::shared_ptr<const Timeline> timeline, Horizon horizon = {});
+
+  const TableRoot& table() const { return table_; }
+  const Timeline& timeline() const { return *timeline_; }
+  const Horizon& horizon() const { return horizon_; }
+
+  // Null while nothing has given the table any columns.
+  const std::shared_ptr<const TableSchema>& schema() const { return schema_; }
+
+  // Null unless the table uses schema-on-read.
+  const SchemaHistory* schema_history() const { return schema_history_.get(); }
+
+  // Whether the write that was requested at `time` is part of this snapshot.
+  bool Sees(std::string_view time) const;
+
+  // A slice for each live file group, by file id. Throws Error(kCorrupt) if a file that a recent
+  // commit wrote is missing, since the older files alone would give a wrong answer.
+  std::vector<FileSlice> Slices(const PartitionFiles& partition) const;
+
+  // The same for the whole table, by partition.
+  std::vector<FileSlice> Slices(std::vector<PartitionFiles> listing) const;
+
+  const Ledger& ledger() const { return ledger_; }
+
+ private:
+  bool FollowsBase(const DataFile& log, const FileSlice& slice) const;
+  void RequireWrittenFiles(const FileSlice& slice) const;
+  void ResolveSchema();
+
+  TableRoot table_;
+  std::shared_ptr<const Timeline> timeline_;
+  Horizon horizon_;
+  Ledger ledger_;
+  std::set<FileGroupId> replaced_;
+  std::shared_ptr<const TableSchema> schema_;
+  std::shared_ptr<const SchemaHistory> schema_history_;
+};
+
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+}  // namespace parka

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codec/properties.h"
+#include "parka/options.h"
+#include "schema/key_generator.h"
+#include "table/format.h"
+
+namespace parka {
+
+// What hoodie.properties says.
+struct TableConfig {
+  // Throws Error(kUnsupported), naming the feature, for a table that Parka cannot read.
+  static TableConfig FromProperties(Properties properties);
+
+  bool Flag(std::string_view property, bool fallback = false) const;
+
+  Properties properties;
+  std::string name;
+  TableType type = TableType::kCopyOnWrite;
+  int version = 0;
+  Format format{};
+  std::string key_generator;  // SIMPLE, COMPLEX, NON_PARTITION, TIMESTAMP, CUSTOM or a Java class.
+  KeyGenerator keys;
+  std::vector<std::string> ordering_fields;  // Whether they count depends on the merge rule.
+  bool has_meta_values = true;               // If not, the meta columns are there but null.
+};
+
+// Whether the properties are whole: they have a name, and the checksum that belongs to it.
+bool HasValidChecksum(const Properties& properties);
+
+// The properties of a new table. `chosen` has its name, type, fields and any other settings.
+Properties NewTableProperties(Properties chosen);
+
+}  // namespace parka

@@ -1,0 +1,71 @@
+#include "table/table_root.h"
+
+#include <algorithm>
+
+#include <arrow/buffer.h>
+
+#include "base/fail.h"
+#include "storage/files.h"
+
+namespace parka {
+namespace {
+
+constexpr const char* kPropertiesFile = ".hoodie/hoodie.properties";
+
+// Java updates the properties by making a backup, deleting the file and writing it anew.
+std::optional<TableConfig> ReadConfig(Store& store, const std::string& table_path) {
+  const std::string main_path = JoinPath(table_path, kPropertiesFile);
+  bool found = false;
+  for (const std::string& path : {main_path, main_path + ".backup", main_path}) {
+    if (!store.Stat(path)) continue;
+    found = true;
+    auto config = Decoding(path, ErrorKind::kCorrupt, [&]() -> std::optional<TableConfig> {
+      Properties properties = ParseProperties(std::string_view(*ReadFile(store, path)));
+      if (!HasValidChecksum(properties)) return std::nullopt;
+      return TableConfig::FromProperties(std::move(properties));
+    });
+    if (config) return config;
+  }
+  if (found) Fail(ErrorKind::kCorrupt, "{}: the checksum is wrong or missing", main_path);
+  return std::nullopt;
+}
+
+}  // namespace
+
+TableRoot TableRoot::Open(const std::string& path, const Runtime& runtime) {
+  std::optional<TableConfig> config = ReadConfig(*runtime.store, path);
+  if (!config) {
+    Fail(ErrorKind::kBadInput, "{} is not a Hudi table: {}", path,
+         runtime.store->Stat(path) ? std::format("it has no {}", kPropertiesFile)
+                                   : "it does not exist");
+  }
+  return {path, runtime, *std::move(config)};
+}
+
+void TableRoot::CreateIfAbsent() const {
+  PutIfAbsent(store(), JoinPath(path, kPropertiesFile), FormatProperties(config.properties));
+}
+
+std::string TableRoot::DataPath(std::string_view partition, std::string_view file_name) const {
+  return JoinPath(JoinPath(path, partition), file_name);
+}
+
+std::string TableRoot::MetaPath(std::string_view name) const { return DataPath(".hoodie", name); }
+
+std::shared_ptr<const Timeline> TableRoot::LoadTimeline() const {
+  const Properties& properties = config.properties;
+  const bool is_utc = ValueOr(properties, "hoodie.table.timeline.timezone") == "UTC";
+  TimelineLayout layout{
+      .folder = MetaPath(""),
+      .archive_folder = MetaPath(ValueOr(properties, "hoodie.archivelog.folder", "archived")),
+      .archive_is_parquet = config.format.has_timeline_folder,
+      .zone = is_utc ? Zone::kUtc : Zone::kLocal};
+  if (config.format.has_timeline_folder) {
+    layout.folder = MetaPath(ValueOr(properties, "hoodie.timeline.path", "timeline"));
+    layout.archive_folder =
+        JoinPath(layout.folder, ValueOr(properties, "hoodie.timeline.history.path", "history"));
+  }
+  return std::make_shared<const Timeline>(runtime.store, std::move(layout));
+}
+
+}  // namespace parka

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "parka/runtime.h"
+#include "table/table_config.h"
+#include "timeline/timeline.h"
+
+namespace parka {
+
+// A table's place and configuration, with the means to reach it.
+struct TableRoot {
+  // Throws Error(kBadInput) if there is no table at `path`.
+  static TableRoot Open(const std::string& path, const Runtime& runtime);
+
+  // Stores the configuration, unless someone else has created the table first.
+  void CreateIfAbsent() const;
+
+  Store& store() const { return *runtime.store; }
+  std::string DataPath(std::string_view partition, std::string_view file_name = "") const;
+  std::string MetaPath(std::string_view name) const;  // Under .hoodie.
+  std::shared_ptr<const Timeline> LoadTimeline() const;
+
+  std::string path;
+  Runtime runtime;
+  TableConfig config;
+};
+
+}  // namespace parka

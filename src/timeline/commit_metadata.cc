@@ -1,0 +1,135 @@
+#include "timeline/commit_metadata.h"
+
+#include "base/text.h"
+#include "codec/avro_json.h"
+#include "storage/files.h"
+#include "timeline/documents.h"
+
+namespace parka {
+namespace {
+
+using Json = nlohmann::json;
+
+// Hudi writes this string, not a null, for a new file group.
+constexpr const char* kNoPreviousCommit = "null";
+
+// In extraMetadata, since Java fails on a log header that it does not know. A comma-separated
+// list of FILE_NAME=CRC.
+constexpr const char* kLogChecksumsKey = "parka.log.crc32";
+
+void AttachChecksums(CommitMetadata& commit) {
+  const Properties checksums =
+      ParseProperties(Join(Split(ValueOr(commit.extra, kLogChecksumsKey), ','), "\n"));
+  for (WriteStat& stat : commit.stats) {
+    if (stat.is_log) stat.crc32 = ParseNumber<std::uint32_t>(ValueOr(checksums, stat.file_name));
+  }
+}
+
+std::string CommitSchema() {
+  using model::Array, model::Map, model::Optional, model::Record, model::String;
+  const Json text = Optional(String());
+  const Json count = Optional("long");
+  const Json stat = Record("HoodieWriteStat", {{"fileId", text},
+                                               {"path", text},
+                                               {"prevCommit", text},
+                                               {"numWrites", count},
+                                               {"numDeletes", count},
+                                               {"numUpdateWrites", count},
+                                               {"totalWriteBytes", count},
+                                               {"totalWriteErrors", count},
+                                               {"partitionPath", text},
+                                               {"numInserts", count},
+                                               {"fileSizeInBytes", count},
+                                               {"logVersion", Optional("int")},
+                                               {"logOffset", count},
+                                               {"baseFile", text},
+                                               {"logFiles", Optional(Array(String()))}});
+  return Record("HoodieCommitMetadata", {{"partitionToWriteStats", Optional(Map(Array(stat)))},
+                                         {"compacted", Optional("boolean")},
+                                         {"extraMetadata", Optional(Map(String()))},
+                                         {"operationType", text}})
+      .dump();
+}
+
+Json ToJson(const WriteStat& stat) {
+  Json json = {
+      {"fileId", stat.group.file_id},
+      {"partitionPath", stat.group.partition},
+      {"path", JoinPath(stat.group.partition, stat.file_name)},
+      {"prevCommit", stat.previous_instant.empty() ? kNoPreviousCommit : stat.previous_instant},
+      {"numWrites", stat.rows},
+      {"numInserts", stat.inserts},
+      {"numUpdateWrites", stat.updates},
+      {"numDeletes", stat.deletes},
+      {"totalWriteBytes", stat.bytes},
+      {"totalWriteErrors", 0},
+      {"fileSizeInBytes", stat.log_offset + stat.bytes}};
+  if (stat.is_log) {
+    json.update({{"logVersion", 1},
+                 {"logOffset", stat.log_offset},
+                 {"baseFile", ""},
+                 {"logFiles", Json::array({stat.file_name})}});
+  }
+  return json;
+}
+
+WriteStat StatFromJson(const std::string& partition, const Json& json) {
+  WriteStat stat{.group = {partition, MemberOr<std::string>(json, "fileId")},
+                 .file_name = std::string(FileName(MemberOr<std::string>(json, "path"))),
+                 .previous_instant = MemberOr<std::string>(json, "prevCommit"),
+                 .log_offset = MemberOr<std::int64_t>(json, "logOffset"),
+                 .bytes = MemberOr<std::int64_t>(json, "totalWriteBytes"),
+                 .rows = MemberOr<std::int64_t>(json, "numWrites"),
+                 .inserts = MemberOr<std::int64_t>(json, "numInserts"),
+                 .updates = MemberOr<std::int64_t>(json, "numUpdateWrites"),
+                 .deletes = MemberOr<std::int64_t>(json, "numDeletes")};
+  stat.is_log = stat.file_name.starts_with('.');
+  if (stat.previous_instant == kNoPreviousCommit) stat.previous_instant.clear();
+  return stat;
+}
+
+}  // namespace
+
+bool CommitMetadata::ChangesRows() const {
+  return operation != "COMPACT" && operation != "LOG_COMPACT" && operation != "CLUSTER" &&
+         operation != "INDEX";
+}
+
+CommitMetadata ParseCommitMetadata(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  return CommitMetadataFromJson(bytes.starts_with('{') ? Json::parse(bytes)
+                                                       : ReadAvroDocument(bytes));
+}
+
+CommitMetadata CommitMetadataFromJson(const Json& json) {
+  CommitMetadata commit{.operation = MemberOr<std::string>(json, "operationType")};
+  if (MemberOr<bool>(json, "compacted") && commit.ChangesRows()) commit.operation = "COMPACT";
+  for (const auto& [partition, stats] : Member(json, "partitionToWriteStats").items()) {
+    for (const Json& stat : stats) commit.stats.push_back(StatFromJson(partition, stat));
+  }
+  for (const auto& [partition, ids] : Member(json, "partitionToReplaceFileIds").items()) {
+    for (const Json& id : ids) commit.replaced.push_back({partition, id});
+  }
+  for (const auto& [key, value] : Member(json, "extraMetadata").items()) {
+    if (!value.is_null()) commit.extra[key] = value;
+  }
+  AttachChecksums(commit);
+  return commit;
+}
+
+std::string EncodeCommitMetadata(const CommitMetadata& commit) {
+  Json stats = Json::object();
+  std::vector<std::string> checksums;
+  for (const WriteStat& stat : commit.stats) {
+    stats[stat.group.partition].push_back(ToJson(stat));
+    if (stat.crc32) checksums.push_back(stat.file_name + "=" + std::to_string(*stat.crc32));
+  }
+  Properties extra = commit.extra;
+  if (!checksums.empty()) extra[kLogChecksumsKey] = Join(checksums, ",");
+  return WriteAvroDocument(CommitSchema(), {{"partitionToWriteStats", stats},
+                                            {"compacted", false},
+                                            {"extraMetadata", extra},
+                                            {"operationType", commit.operation}});
+}
+
+}  // namespace parka

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace parka {
+
+// A timeline's times are digits, yyyyMMddHHmmssSSS, and compare as strings.
+
+// Which local zone a table was written in is recorded nowhere; the process's own stands in.
+enum class Zone : std::uint8_t { kUtc, kLocal };
+
+std::string FormatInstantTime(std::int64_t epoch_ms, Zone zone);
+
+// The time one millisecond later.
+std::string FollowingInstantTime(std::string_view time);
+
+// Whether a time given in whole seconds stands for the first or the last millisecond of its second.
+enum class Rounding : std::uint8_t { kDown, kUp };
+
+// From 17 or 14 digits, or ISO 8601. Throws Error(kBadInput) for anything else.
+std::string ParseTimeArgument(std::string_view text, Zone zone, Rounding rounding);
+
+}  // namespace parka
