@@ -1,0 +1,56 @@
+#include "txn/table_lock.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "storage/files.h"
+
+namespace parka {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds kLongestPause(20);
+
+// Java beats once a minute, and allows two misses.
+constexpr std::int64_t kHeartbeatLifeMs = 120'000;
+
+}  // namespace
+
+TableLock::TableLock(const TableRoot& table, milliseconds patience) {
+  const std::string path = table.MetaPath(".aux/lock");
+  milliseconds waited(0);
+  for (milliseconds pause(1); !(lease_ = table.store().TryLease(path));
+       pause = std::min(2 * pause, kLongestPause)) {
+    if (waited >= patience) {
+      const bool is_foreign = table.store().ProbeLease(path) == LeaseState::kForeign;
+      Fail(ErrorKind::kIo, "another writer has held the lock {} for over {}{}", path, patience,
+           is_foreign ? "; it is not Parka, so if no other writer is running, delete that file"
+                      : "");
+    }
+    table.runtime.clock->Sleep(pause);
+    waited += pause;
+  }
+}
+
+std::unique_ptr<Lease> StartHeartbeat(const TableRoot& table, std::string_view time) {
+  std::unique_ptr<Lease> lease = table.store().TryLease(HeartbeatPath(table, time));
+  if (!lease)
+    Fail(ErrorKind::kIo, "a writer that ignores the table lock has also taken the instant {}",
+         time);
+  return lease;
+}
+
+bool IsWriterAlive(const TableRoot& table, std::string_view time) {
+  const std::string path = HeartbeatPath(table, time);
+  const LeaseState state = table.store().ProbeLease(path);
+  if (state != LeaseState::kForeign) return state == LeaseState::kHeld;
+  const std::optional<FileInfo> file = table.store().Stat(path);
+  return file && table.runtime.clock->NowMs() - file->modified_ms <= kHeartbeatLifeMs;
+}
+
+std::string HeartbeatPath(const TableRoot& table, std::string_view time) {
+  return JoinPath(table.MetaPath(".heartbeat"), time);
+}
+
+}  // namespace parka

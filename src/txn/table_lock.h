@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string_view>
+
+#include "table/table_root.h"
+
+namespace parka {
+
+// The lock of Java's FileSystemBasedLockProvider, with its path set to .hoodie/.aux. Functions
+// that need it held take a reference to it.
+class TableLock {
+ public:
+  // Throws Error(kIo) if someone else keeps it for longer than `patience`.
+  TableLock(const TableRoot& table, std::chrono::milliseconds patience);
+
+ private:
+  std::unique_ptr<Lease> lease_;
+};
+
+// Tells others that the writer of an instant lives, until the lease is destroyed.
+std::unique_ptr<Lease> StartHeartbeat(const TableRoot& table, std::string_view time);
+
+// As in Java, a writer with no heartbeat counts as dead.
+bool IsWriterAlive(const TableRoot& table, std::string_view time);
+
+std::string HeartbeatPath(const TableRoot& table, std::string_view time);
+
+}  // namespace parka

@@ -1,0 +1,88 @@
+#include "write/file_sizing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+
+#include "base/fail.h"
+#include "codec/parquet_writer.h"
+
+namespace parka {
+namespace {
+
+// The sequence number and the bloom filter.
+constexpr double kMetaBytesPerRow = 4;
+constexpr std::int64_t kSampleBytes = 4 << 20;
+
+// Topping up copies the file. That is cheap enough if it is at most twice the new rows, or if it
+// is so small that making another would cost about as much.
+constexpr double kCopiedPerNewByte = 2;
+constexpr std::int64_t kAllowancePerWrite = 4 << 20;
+constexpr std::int64_t kLeastAllowance = 32 << 10;
+constexpr std::int64_t kMostAllowance = 1 << 20;
+
+}  // namespace
+
+double EstimateRowBytes(const StagedRows& staged, const WriteSettings& settings) {
+  std::int64_t bytes = 0;
+  BatchPtr largest;
+  for (const BatchPtr& batch : staged.batches) {
+    if (!batch) continue;
+    bytes += Check(arrow::util::ReferencedBufferSize(*batch));
+    if (!largest || batch->num_rows() > largest->num_rows()) largest = batch;
+  }
+  if (!largest) return 1;
+  const double in_memory = static_cast<double>(bytes) / static_cast<double>(staged.rows);
+  if (bytes < settings.max_file_bytes / 2) return in_memory + kMetaBytesPerRow;
+
+  const BatchPtr sample =
+      largest->Slice(0, 1 + static_cast<std::int64_t>(kSampleBytes / in_memory));
+  const auto counter = std::make_shared<arrow::io::MockOutputStream>();
+  ParquetWriter writer(sample->schema(), counter, settings.compression);
+  writer.Write(sample);
+  writer.Finish();
+  const double shrinkage = static_cast<double>(counter->GetExtentBytesWritten()) /
+                           static_cast<double>(Check(arrow::util::ReferencedBufferSize(*sample)));
+  return (in_memory * std::min(shrinkage, 1.0)) + kMetaBytesPerRow;
+}
+
+std::vector<Placement> PlaceNewRows(const RowRuns& rows, double row_bytes,
+                                    std::span<const TopUpCandidate> candidates,
+                                    std::size_t partitions, const WriteSettings& settings) {
+  if (rows.rows() == 0) return {};
+  const auto rows_in = [&](std::int64_t bytes) {
+    return static_cast<std::int64_t>(static_cast<double>(bytes) / row_bytes);
+  };
+  const std::int64_t allowance = std::max(
+      static_cast<std::int64_t>(kCopiedPerNewByte * row_bytes * static_cast<double>(rows.rows())),
+      std::clamp(kAllowancePerWrite / static_cast<std::int64_t>(partitions), kLeastAllowance,
+                 kMostAllowance));
+  const auto cost = [](const TopUpCandidate& file) {
+    return std::pair(!file.is_rewritten_anyway, file.bytes);
+  };
+
+  const TopUpCandidate* best = nullptr;
+  for (const TopUpCandidate& file : candidates) {
+    const bool has_room =
+        file.bytes < settings.small_file_bytes && rows_in(settings.max_file_bytes - file.bytes) > 0;
+    const bool is_cheap = file.is_rewritten_anyway || file.bytes <= allowance;
+    if (has_room && is_cheap && (best == nullptr || cost(file) < cost(*best))) best = &file;
+  }
+
+  std::vector<Placement> placements;
+  RowRuns rest = rows;
+  if (best != nullptr)
+    placements.push_back(
+        {best->slice, rest.TakeFirst(rows_in(settings.max_file_bytes - best->bytes))});
+  const std::int64_t rows_per_file = std::max<std::int64_t>(rows_in(settings.max_file_bytes), 1);
+  const std::int64_t files = (rest.rows() + rows_per_file - 1) / rows_per_file;
+  if (files == 0) return placements;
+  for (RowRuns& piece : rest.Split((rest.rows() + files - 1) / files))
+    placements.push_back({std::nullopt, std::move(piece)});
+  return placements;
+}
+
+}  // namespace parka
