@@ -1,0 +1,125 @@
+#include "cli/print.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+
+#include <arrow/io/buffered.h>
+#include <arrow/io/file.h>
+#include <arrow/record_batch.h>
+#include <nlohmann/json.hpp>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "input/json_value.h"
+
+namespace parka {
+namespace {
+
+namespace fs = std::filesystem;
+using Out = std::shared_ptr<arrow::io::OutputStream>;
+
+// A pipe cannot tell its position, which the Parquet and Arrow writers ask for.
+class CountingStream final : public arrow::io::OutputStream {
+ public:
+  explicit CountingStream(Out out) : out_(std::move(out)) {}
+
+  using OutputStream::Write;
+  arrow::Status Write(const void* data, std::int64_t size) override {
+    position_ += size;
+    return out_->Write(data, size);
+  }
+
+  arrow::Result<std::int64_t> Tell() const override { return position_; }
+  arrow::Status Close() override { return out_->Close(); }
+  bool closed() const override { return out_->closed(); }
+
+ private:
+  Out out_;
+  std::int64_t position_ = 0;
+};
+
+void WriteAndClose(const Out& file, const std::function<void(const Out&)>& write) {
+  const Out out = std::make_shared<CountingStream>(file);
+  write(out);
+  Check(out->Close());
+}
+
+bool PrintsToStandardOutput(const Arguments& arguments) {
+  return arguments.output_file.empty() || arguments.output_file == "-";
+}
+
+void WithOutput(const Arguments& arguments, const std::function<void(const Out&)>& write) {
+  using arrow::io::FileOutputStream;
+  const std::string& path = arguments.output_file;
+  if (PrintsToStandardOutput(arguments)) {
+    WriteAndClose(Check(FileOutputStream::Open(dup(STDOUT_FILENO))), write);
+  } else if (fs::is_symlink(path) || (fs::exists(path) && !fs::is_regular_file(path))) {
+    WriteAndClose(Check(FileOutputStream::Open(path)), write);
+  } else {
+    const std::string draft = std::format("{}.{}.partial", path, getpid());
+    try {
+      WriteAndClose(Check(FileOutputStream::Open(draft)), write);
+      fs::rename(draft, path);
+    } catch (const std::exception&) {
+      unlink(draft.c_str());
+      throw;
+    }
+  }
+}
+
+OutputFormat ChooseFormat(const Arguments& arguments) {
+  using enum OutputFormat;
+  if (arguments.format) return *arguments.format;
+  if (arguments.json) return kJsonLines;
+  if (PrintsToStandardOutput(arguments)) return isatty(STDOUT_FILENO) != 0 ? kTable : kJsonLines;
+  const std::map<std::string, OutputFormat> by_extension = {
+      {".csv", kCsv},        {".jsonl", kJsonLines}, {".ndjson", kJsonLines},
+      {".json", kJsonLines}, {"", kJsonLines},       {".parquet", kParquet},
+      {".arrow", kArrow},    {".arrows", kArrow},    {".txt", kTable}};
+  const auto found = by_extension.find(Lower(fs::path(arguments.output_file).extension().string()));
+  if (found == by_extension.end()) {
+    Fail(ErrorKind::kBadInput, "the name {} does not tell the format; add --format",
+         Quote(arguments.output_file));
+  }
+  return found->second;
+}
+
+std::string Dump(const nlohmann::ordered_json& value) {
+  return value.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+}  // namespace
+
+void PrintRows(arrow::RecordBatchReader& rows, const Arguments& arguments, const Runtime& runtime) {
+  OutputFormat format = ChooseFormat(arguments);
+  if (format == OutputFormat::kCsv && arguments.raw_csv) format = OutputFormat::kRawCsv;
+  const bool is_binary = format == OutputFormat::kParquet || format == OutputFormat::kArrow;
+  if (is_binary && PrintsToStandardOutput(arguments) && isatty(STDOUT_FILENO) != 0) {
+    Fail(ErrorKind::kBadInput, "that format is binary; give -o FILE, or send it into a pipe");
+  }
+  WithOutput(arguments, [&](const Out& out) { WriteRows(rows, format, out, runtime); });
+}
+
+void PrintText(std::string_view text, const Arguments& arguments) {
+  WithOutput(arguments, [&](const Out& out) { Check(out->Write(text)); });
+}
+
+void PrintJson(const nlohmann::ordered_json& value, const Arguments& arguments) {
+  PrintText(Dump(value) + "\n", arguments);
+}
+
+void PrintRecords(const nlohmann::ordered_json& records, const SchemaPtr& columns,
+                  const Arguments& arguments, const Runtime& runtime) {
+  if (arguments.json) {
+    PrintJson(records, arguments);
+    return;
+  }
+  ColumnBuilder rows = RowBuilder(*columns);
+  for (const auto& record : records) AppendJsonText(Dump(record), rows);
+  PrintRows(*ToReader(columns, StreamOf({FinishRows(rows)})), arguments, runtime);
+}
+
+}  // namespace parka
