@@ -22,6 +22,11 @@ RANKS = {
     ),
 }
 LOW, MIDDLE, HIGH = range(3)
+# Java's default merger cannot rewrite a file that is ordered by a decimal or a date, even its own.
+SPARK_MERGER = {
+    "hoodie.write.record.merge.custom.implementation.classes": "org.apache.hudi."
+    "DefaultSparkRecordMerger"
+}
 
 
 @table_types(default="mor")
@@ -38,7 +43,8 @@ def test_parka_orders_writes(parka, hudi, kind, rank):
     assert_both_read(parka, hudi, batch(kept, rows(MIDDLE, 1, 15)))
 
     # Java now compares its own values with those of Parka's rows and of its deletes.
-    hudi.upsert(batch(rows(LOW, 4, 1), rows(MIDDLE, 4, 5), rows(HIGH, 4, 9, 15)))
+    merger = SPARK_MERGER if kind == "cow" and rank in ("decimal", "date") else {}
+    hudi.upsert(batch(rows(LOW, 4, 1), rows(MIDDLE, 4, 5), rows(HIGH, 4, 9, 15)), merger)
     expected = batch(kept, rows(HIGH, 4, 9, 15))
     assert_same(parka.read(), expected, "after Java's upsert")
     if kind == "mor":

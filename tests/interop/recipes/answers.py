@@ -115,7 +115,9 @@ def difference(before: list[Row], after: list[Row], time: str) -> list[Row]:
         was, now = (without_meta([rows[key]])[0] if key in rows else None for rows in (old, new))
         if was != now:
             op = "i" if was is None else "d" if now is None else "u"
-            # A late log first shows in the snapshot of a later instant than its own.
-            changed = new[key][COMMIT_TIME] if op != "d" else time
+            # A late log first shows in the snapshot of a later instant than its own. A row that
+            # loses, yet fills a column in, leaves the winner's commit time as it was.
+            stamps = [rows[key][COMMIT_TIME] for rows in (old, new) if key in rows]
+            changed = stamps[1] if op == "u" and stamps[0] != stamps[1] else time
             changes.append({"op": op, "ts_ms": changed, "before": was, "after": now})
     return changes
