@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_executable(parka_tests)
+parka_sources(parka_tests tests/support tests/unit tests/engine tests/cli)
+target_include_directories(parka_tests PRIVATE .)
+target_link_libraries(parka_tests PRIVATE parka GTest::gmock_main)
+add_dependencies(parka_tests parka_cli parka_example)
+
+# Only this file is told the paths, so that the others compile the same in any checkout.
+set_source_files_properties(support/paths.cc PROPERTIES
+  COMPILE_DEFINITIONS "PARKA_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
+  SKIP_PRECOMPILE_HEADERS ON)
+
+gtest_discover_tests(parka_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)

@@ -22,13 +22,13 @@ void RequireCommittedBytes(const Ledger::Entry& entry, const arrow::Buffer& file
   const auto is_damaged = [&](const LogBlock& block) {
     return block.offset < end && block.end > begin && TimeOf(block) != entry.write->time;
   };
-  if (file.size() < end) {
+  if (begin < 0 || end < begin || file.size() < end) {
     Fail(ErrorKind::kCorrupt, "the file has {} bytes, but commit {} left it with {}", file.size(),
          entry.write->time, end);
   }
   if (std::ranges::any_of(blocks, is_damaged) ||
       (entry.stat->crc32 &&
-       *entry.stat->crc32 != arrow::internal::crc32(0, file.data(), file.size()))) {
+       *entry.stat->crc32 != arrow::internal::crc32(0, file.data() + begin, end - begin))) {
     Fail(ErrorKind::kCorrupt, "what commit {} wrote is damaged", entry.write->time);
   }
 }

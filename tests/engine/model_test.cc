@@ -1,0 +1,115 @@
+#include <random>
+
+#include "support/table_test.h"
+
+namespace parka::test {
+namespace {
+
+struct Row {
+  std::int64_t ts;
+  std::string note;
+  std::size_t write;
+};
+
+using Model = std::map<std::pair<std::string, int>, Row>;  // By city and id.
+
+Lines RowsIn(const Model& model, std::size_t from_write = 0) {
+  std::string text;
+  for (const auto& [key, row] : model) {
+    if (row.write >= from_write)
+      text += std::format("{},{},{},{}\n", key.second, row.ts, key.first, row.note);
+  }
+  return SortedLines(text);
+}
+
+class RandomWrites : public EachTypeTest {
+ protected:
+  int Below(int limit) { return static_cast<int>(random_() % limit); }
+  Model::key_type AnyKey() {
+    return {std::string(1, static_cast<char>('a' + Below(3))), Below(25)};
+  }
+
+  WriteOptions Options() {
+    WriteOptions options = Definition(GetParam());
+    if (Below(3) > 0) options.hudi["hoodie.parquet.small.file.limit"] = "0";
+    if (Below(3) == 0) options.hudi["hoodie.parquet.max.file.size"] = "200";
+    return options;
+  }
+
+  WriteResult Upsert() {
+    std::map<Model::key_type, std::pair<Row, bool>> winners;
+    std::string text = "id,ts,city,note,_hoodie_is_deleted\n";
+    for (int line = Below(30); line >= 0; --line) {
+      const auto key = AnyKey();
+      const Row row{Below(10), std::format("w{}l{}", history_.size(), line), history_.size()};
+      const bool is_delete = Below(4) == 0;
+      text += std::format("{},{},{},{},{}\n", key.second, row.ts, key.first, row.note, is_delete);
+      if (!winners.contains(key) || row.ts >= winners[key].first.ts)
+        winners[key] = {row, is_delete};
+    }
+    for (const auto& [key, winner] : winners) {
+      if (model_.contains(key) && model_[key].ts > winner.first.ts) continue;
+      model_[key] = winner.first;
+      if (winner.second) model_.erase(key);
+    }
+    return table_.Upsert(Text(text), Options()).value();
+  }
+
+  WriteResult InsertNewKeys() {
+    std::string text;
+    for (int line = 0; line < 10; ++line) {
+      const auto key = AnyKey();
+      const Row row{Below(10), "inserted", history_.size()};
+      if (model_.emplace(key, row).second)
+        text += std::format("{},{},{},{}\n", key.second, row.ts, key.first, row.note);
+    }
+    return table_.Insert(Trips(text), Options()).value();
+  }
+
+  WriteResult DeleteEverywhere() {
+    const int id = Below(25);
+    std::erase_if(model_, [&](const auto& entry) { return entry.first.second == id; });
+    return table_.Delete(Text(std::format("id\n{}\n", id))).value();
+  }
+
+  void Step() {
+    const std::int64_t before = std::ssize(model_);
+    const int choice = history_.empty() ? 0 : Below(6);
+    const std::array writes = {&RandomWrites::InsertNewKeys, &RandomWrites::DeleteEverywhere,
+                               &RandomWrites::Upsert};
+    const WriteResult result = (this->*writes[std::min(choice, 2)])();
+    EXPECT_EQ(result.rows.inserted - result.rows.deleted, std::ssize(model_) - before);
+    history_.emplace_back(result, model_);
+  }
+
+  std::mt19937 random_;
+  Model model_;
+  std::vector<std::pair<WriteResult, Model>> history_;
+};
+
+TEST_P(RandomWrites, MatchAPlainMap) {
+  for (unsigned seed = 1; seed <= 6; ++seed) {
+    SCOPED_TRACE(std::format("seed {}", seed));
+    std::filesystem::remove_all(path_);
+    random_.seed(seed);
+    model_.clear();
+    history_.clear();
+    for (int write = 0; write < 30; ++write) {
+      Step();
+      ASSERT_EQ(RowsOf(table_.Read()), RowsIn(model_)) << "write " << write;
+    }
+    for (std::size_t write = 0; write < history_.size(); ++write) {
+      const auto& [result, model] = history_[write];
+      const auto& [last, model_at_last] = history_[std::min(write + 3, history_.size() - 1)];
+      EXPECT_EQ(RowsOf(table_.Read({.as_of = result.instant})), RowsIn(model));
+      EXPECT_EQ(RowsOf(table_.Changes({.since = result.completed})), RowsIn(model_, write + 1));
+      EXPECT_EQ(RowsOf(table_.Changes({.since = result.completed, .until = last.completed})),
+                RowsIn(model_at_last, write + 1));
+    }
+  }
+}
+
+PARKA_FOR_EACH_TABLE_TYPE(RandomWrites);
+
+}  // namespace
+}  // namespace parka::test

@@ -1,0 +1,74 @@
+#include "support/table_test.h"
+
+namespace parka::test {
+namespace {
+
+class TextInput : public TableTest {
+ protected:
+  std::string Refusal(const std::string& text) {
+    return ErrorOf(ErrorKind::kBadInput,
+                   [&] { table_.Upsert(Text(text), {.key = {"id"}}).value(); });
+  }
+
+  // Several parts long.
+  static std::string Repeated(std::format_string<int&> line) {
+    std::string text;
+    for (int id = 0; id < 300'000; ++id) text += std::format(line, id);
+    return text;
+  }
+};
+
+TEST_F(TextInput, IsTheSameHoweverItWasSaved) {
+  for (const char* text :
+       {"id,note\n1,é\n2,\n", "\xEF\xBB\xBFid,note\r\n1,é\r\n\r\n2,",
+        "\"id\", note\n\"1\",\"é\"\n 2 ,\n", "id\tnote\n1\té\n2\t\n",
+        "\xEF\xBB\xBF{\"id\":1,\"note\":\"\\u00e9\"}\r\n\r\n  {\"note\":null,\"id\":2}"}) {
+    std::filesystem::remove_all(path_);
+    table_.Upsert(Text(text), {.key = {"id"}}).value();
+    EXPECT_EQ(Format(table_.Read(), OutputFormat::kJsonLines),
+              "{\"id\":1,\"note\":\"é\"}\n{\"id\":2,\"note\":null}\n")
+        << text;
+  }
+}
+
+TEST_F(TextInput, TakesTypesFromEveryRowOfEveryFile) {
+  folder_.Write("in/a.csv",
+                "id,amount,code\n" + Repeated("{},1,\"some text\nwith a break\"\n") + "-1,0.5,x\n");
+  folder_.Write("in/b.jsonl", Repeated("{{\"id\": 1000000{}, \"amount\": 2}}\n") +
+                                  R"({"id": -2, "extra": [1, 2.5]})");
+  folder_.Write("in/_SUCCESS", "");
+  EXPECT_EQ(
+      table_.Upsert(Input::FromFiles({folder_ / "in"}), {.key = {"id"}}).value().rows.inserted,
+      600'002);
+  const Lines rows = RowsOf(table_.Read({.select = {.columns = {"id", "amount", "extra"}}}));
+  EXPECT_THAT(std::span(rows).first(3), ElementsAre("-1,0.5,", "-2,,\"[1.0,2.5]\"", "0,1.0,"));
+}
+
+TEST_F(TextInput, NamesARowFarIntoTheFile) {
+  EXPECT_THAT(Refusal("id,note\n" + Repeated("{},\"two lines of\nsome text\"\n") + "\n,x\n"),
+              HasSubstr("row 300001 (line 600003): column 'id'"));
+  EXPECT_THAT(
+      Refusal(Repeated("{{\"id\": {}, \"note\": \"text\"}}\n") + "{\"id\": 1, \"note\": 2}\n"),
+      HasSubstr("row 300001: column 'note'"));
+}
+
+TEST_F(TextInput, NamesWhatItCannotRead) {
+  EXPECT_THAT(Refusal("id,note\n1,ok\n2,caf\xE9\n"),
+              HasSubstr("row 2 (line 3): column 'note': the value is not a valid UTF-8"));
+  EXPECT_THAT(Refusal("\xFF\xFEi"), HasSubstr("UTF-16"));
+  EXPECT_THAT(Refusal("id;note\n1;a\n"), HasSubstr("semicolons"));
+  EXPECT_THAT(Refusal("[{\"id\": 1}]"), HasSubstr("one whole object on each line"));
+}
+
+TEST_F(TextInput, PastTheLimitsIsRefused) {
+  EXPECT_THAT(Refusal("{\"id\": 1, \"deep\": " + std::string(100'000, '[') +
+                      std::string(100'000, ']') + "}"),
+              HasSubstr("deeper than 64"));
+  EXPECT_THAT(Refusal("id,note\n1," + std::string(65 << 20, 'x') + "\n"),
+              HasSubstr("longer than 64 MiB"));
+  EXPECT_THAT(Refusal("{" + Repeated("\"k{}\":1,") + "\"id\":1}"),
+              HasSubstr("more than 50000 columns"));
+}
+
+}  // namespace
+}  // namespace parka::test
