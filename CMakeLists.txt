@@ -15,6 +15,7 @@ find_package(CLI11 REQUIRED)
 find_package(indicators REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
+find_library(EDITLINE edit REQUIRED)
 
 # One precompiled header serves every target, so all of them must compile with the same flags.
 add_library(parka_headers OBJECT src/base/precompiled.cc)
@@ -41,13 +42,13 @@ endfunction()
 add_library(parka STATIC)
 add_library(Parka::parka ALIAS parka)
 parka_sources(parka src/base src/storage src/schema src/codec src/merge src/timeline src/table
-              src/slice src/scan src/index src/txn src/write src/api src/input src/output)
+              src/slice src/scan src/index src/txn src/write src/api src/input src/output src/sql)
 target_include_directories(parka PUBLIC include)
-target_link_libraries(parka PUBLIC Arrow::arrow_shared PRIVATE simdjson::simdjson)
+target_link_libraries(parka PUBLIC Arrow::arrow_shared PRIVATE simdjson::simdjson ${CMAKE_DL_LIBS})
 
 add_executable(parka_cli)
 parka_sources(parka_cli src/cli)
-target_link_libraries(parka_cli PRIVATE parka CLI11::CLI11 indicators::indicators)
+target_link_libraries(parka_cli PRIVATE parka CLI11::CLI11 indicators::indicators ${EDITLINE})
 set_target_properties(parka_cli PROPERTIES OUTPUT_NAME parka)
 
 add_executable(parka_example examples/trips.cc)

@@ -29,6 +29,8 @@ struct WriteOptions {
 struct Selection {
   std::vector<std::string> columns;  // All, if empty.
   bool meta_columns = false;         // Puts Hudi's five meta columns first.
+  std::string where;                 // An SQL condition, on any of the columns.
+  bool skips_data = true;            // Lets `where` prune. The rows are the same either way.
 };
 
 // A time is 17 digits as in WriteResult, 14 digits, or an ISO 8601 date with an optional time and
@@ -43,6 +45,11 @@ struct ChangesOptions {
   Selection select;
   std::string since = "earliest";    // Exclusive. Compared with each write's `completed`.
   std::optional<std::string> until;  // Inclusive.
+
+  // Gives every insert, update and delete, in order of completion, as the columns op (i, u or d),
+  // ts_ms (the write's instant), before and after. The selected columns are the fields of the last
+  // two, and `where` applies to the four.
+  bool cdc = false;
 };
 
 }  // namespace parka

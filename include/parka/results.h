@@ -41,6 +41,30 @@ struct TimelineEntry {
   std::optional<RowCounts> rows;
 };
 
+struct SliceInfo {
+  std::string partition;
+  std::string file_id;
+  std::string instant;  // Of its base file, or else of its first log.
+  std::optional<std::string> base_file;
+  std::int64_t base_bytes = 0;
+  std::vector<std::string> log_files;
+  std::int64_t log_bytes = 0;
+};
+
+// How much of a table a query passes over. Each level counts only what the one before it left.
+struct Explanation {
+  struct Level {
+    std::int64_t total = 0;
+    std::int64_t skipped = 0;
+  };
+
+  Level partitions;
+  Level base_files;
+  Level row_groups;
+  Level rows;                  // Skipped by page statistics, or by finding a key's position.
+  std::int64_t log_files = 0;  // Never skipped within a partition.
+};
+
 struct TableInfo {
   std::string name;
   TableType type = TableType::kCopyOnWrite;

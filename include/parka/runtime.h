@@ -41,12 +41,18 @@ class Observer {
   virtual void Advance(std::int64_t /*steps*/) {}
 };
 
+// Evaluates SQL conditions.
+class Evaluator;
+
 std::shared_ptr<Clock> SystemClock();
 std::shared_ptr<Random> SystemRandom();
 std::shared_ptr<Random> SeededRandom(std::uint64_t seed);
 
 // Zero means a thread for each core that the process may use.
 std::shared_ptr<Executor> ThreadPool(int threads = 0);
+
+// Loads DuckDB when it is first given a condition.
+std::shared_ptr<Evaluator> DuckDbEvaluator();
 
 // All that Parka takes from the outside world. Replace a part to test, replay or observe it.
 struct Runtime {
@@ -55,6 +61,7 @@ struct Runtime {
   std::shared_ptr<Random> random = SystemRandom();
   std::shared_ptr<Executor> executor = ThreadPool();
   std::shared_ptr<Observer> observer = std::make_shared<Observer>();
+  std::shared_ptr<Evaluator> evaluator = DuckDbEvaluator();
 };
 
 }  // namespace parka

@@ -43,6 +43,13 @@ class Table {
   // The latest version of each row that was written in the range and is still there at its end.
   std::shared_ptr<arrow::RecordBatchReader> Changes(const ChangesOptions& options) const;
 
+  // What Read() or Changes() would skip.
+  Explanation Explain(const ReadOptions& options) const;
+  Explanation Explain(const ChangesOptions& options) const;
+
+  // The slices that Read() would read, by partition and file id.
+  std::vector<SliceInfo> Files(const std::optional<std::string>& as_of = {}) const;
+
   // The active timeline, oldest first.
   std::vector<TimelineEntry> History() const;
 

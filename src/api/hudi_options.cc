@@ -129,6 +129,9 @@ const std::map<std::string, Apply>& KnownOptions() {
        [](auto& value, auto& options) {
          options.settings.lock_patience = std::chrono::milliseconds(Number(value, 0));
        }},
+      {"hoodie.enable.data.skipping",
+       [](auto& value, auto& options) { options.skips_data = OneOf(value, kFlag) == "true"; }},
+      {"hoodie.schema.on.read.enable", Only({"true"})},
       {"hoodie.combine.before.upsert", Only({"true"})},
       {"hoodie.index.type", Only({"SIMPLE", "BLOOM"})},
       {"hoodie.metadata.enable", Only({"false"})},

@@ -7,9 +7,10 @@
 
 namespace parka {
 
-// What a write's options come to, whichever way they were spelt.
+// What the options come to, whichever way they were spelt.
 struct ResolvedOptions {
   WriteSettings settings;
+  bool skips_data = true;
   Properties table;  // Entries of hoodie.properties: set on creation, and checked afterwards.
 };
 

@@ -2,18 +2,55 @@
 
 #include <set>
 
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "base/fail.h"
+#include "scan/cdc.h"
 #include "scan/scan.h"
+#include "scan/slice_diff.h"
 #include "storage/files.h"
 
 namespace parka {
 namespace {
 
+// Null if the selection has no condition.
+std::shared_ptr<const RowFilter> CompileFilter(const Runtime& runtime, const Selection& selection,
+                                               const SchemaPtr& columns) {
+  if (selection.where.empty() || columns->num_fields() == 0) return nullptr;
+  return runtime.evaluator->Compile(selection.where, columns);
+}
+
+struct Filtering {
+  Filtering(const Snapshot& snapshot, const Selection& selection)
+      : filter(CompileFilter(snapshot.table().runtime, selection,
+                             SelectColumns(snapshot, {.meta_columns = true}))),
+        condition(filter && selection.skips_data ? filter->condition() : Condition()) {}
+
+  std::shared_ptr<const RowFilter> filter;
+  Condition condition;
+};
+
 std::shared_ptr<arrow::RecordBatchReader> ReadPlan(ScanPlan plan, const Selection& selection) {
   const SchemaPtr columns = SelectColumns(*plan.snapshot, selection);
-  return ToReader(columns, Scan(std::move(plan), columns));
+  const Filtering filtering(*plan.snapshot, selection);
+  return ToReader(columns, Scan(std::move(plan), columns, filtering.condition, filtering.filter));
+}
+
+std::shared_ptr<arrow::RecordBatchReader> ReadCdc(CdcPlan plan, const Selection& selection) {
+  const SchemaPtr columns = CdcSchema(*plan.image);
+  const auto filter = plan.steps.empty()
+                          ? nullptr
+                          : CompileFilter(plan.snapshot->table().runtime, selection, columns);
+  return ToReader(columns, [filter, changes = ScanCdc(std::move(plan))] {
+    const BatchPtr batch = changes();
+    return batch && filter ? Gather(batch->schema(), {&batch, 1}, filter->Select(batch)) : batch;
+  });
+}
+
+Explanation ExplainPlan(const ScanPlan& plan, const Selection& selection) {
+  SelectColumns(*plan.snapshot, selection);
+  return ExplainScan(plan, Filtering(*plan.snapshot, selection).condition);
 }
 
 RowCounts CountRows(const CommitMetadata& commit) {
@@ -36,7 +73,35 @@ std::shared_ptr<arrow::RecordBatchReader> Table::Read(const ReadOptions& options
 }
 
 std::shared_ptr<arrow::RecordBatchReader> Table::Changes(const ChangesOptions& options) const {
-  return ReadPlan(PlanChanges(TableRoot::Open(path_, runtime_), options), options.select);
+  const TableRoot table = TableRoot::Open(path_, runtime_);
+  return options.cdc ? ReadCdc(PlanCdc(table, options), options.select)
+                     : ReadPlan(PlanChanges(table, options), options.select);
+}
+
+Explanation Table::Explain(const ReadOptions& options) const {
+  return ExplainPlan(PlanRead(TableRoot::Open(path_, runtime_), options), options.select);
+}
+
+Explanation Table::Explain(const ChangesOptions& options) const {
+  if (options.cdc)
+    Fail(ErrorKind::kBadInput,
+         "a CDC query skips nothing by its condition, so there is nothing to explain");
+  return ExplainPlan(PlanChanges(TableRoot::Open(path_, runtime_), options), options.select);
+}
+
+std::vector<SliceInfo> Table::Files(const std::optional<std::string>& as_of) const {
+  std::vector<SliceInfo> infos;
+  for (const FileSlice& slice : PlanSnapshot(TableRoot::Open(path_, runtime_), as_of).slices) {
+    SliceInfo& info =
+        infos.emplace_back(slice.group.partition, slice.group.file_id, slice.FirstInstant());
+    if (slice.base) {
+      info.base_file = slice.base->name;
+      info.base_bytes = slice.base->size;
+    }
+    for (const DataFile& log : slice.logs) info.log_files.push_back(log.name);
+    info.log_bytes = slice.Bytes() - info.base_bytes;
+  }
+  return infos;
 }
 
 std::vector<TimelineEntry> Table::History() const {

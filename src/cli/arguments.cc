@@ -22,14 +22,6 @@ struct Deferred {
   std::string schema_file;
 };
 
-std::string ReadTextFile(const std::string& path) {
-  constexpr std::int64_t kLargest = 16 << 20;
-  const InputFile file(path);
-  if (file.size() > kLargest)
-    Fail(ErrorKind::kBadInput, "{} is larger than {} MiB", path, kLargest >> 20);
-  return file.Read(file.TextStart(), file.size());
-}
-
 void AddColumnList(CLI::App& command, const std::string& name, std::vector<std::string>& columns,
                    const std::string& help) {
   const auto set = [&columns, name](const std::string& text) {
@@ -78,6 +70,21 @@ class Parser {
         .add_option("--until", arguments_.changes.until, "Up to and including this completion time")
         ->type_name("TIME");
 
+    changes.add_flag("--cdc", arguments_.changes.cdc,
+                     "Every insert, update and delete, with the row before and after");
+
+    CLI::App& sql = *app_.add_subcommand(
+        "sql", "Query tables with DuckDB's SQL; with no statement, open a shell");
+    sql.add_option("SQL", arguments_.sql, "Statements, which read tables as hudi('folder')")
+        ->type_name("");
+    AddEverywhereOptions(sql);
+    AddOutputOptions(sql);
+
+    CLI::App& files =
+        AddTableCommand("files", "List a table's file groups and their current slices");
+    files.add_option("--as-of", arguments_.read.as_of, "As they were at this time")
+        ->type_name("TIME");
+    AddOutputOptions(files);
     AddOutputOptions(AddTableCommand("timeline", "List a table's commits and other actions"));
     AddOutputOptions(AddTableCommand("info", "Describe a table"));
   }
@@ -152,6 +159,12 @@ class Parser {
     CLI::App& command = AddTableCommand(name, help);
     AddColumnList(command, "--columns", arguments_.select.columns,
                   "Only these columns, in this order");
+    command
+        .add_option("--where", arguments_.select.where,
+                    "Only the rows that meet this SQL condition")
+        ->type_name("EXPR");
+    command.add_flag("--explain", arguments_.explain,
+                     "Show what would be skipped, instead of the rows");
     command.add_flag("--meta", arguments_.select.meta_columns, "Include Hudi's meta columns");
     AddOutputOptions(command);
     return command;
@@ -195,8 +208,8 @@ class Parser {
   void ApplyDeferred() {
     HudiOptions& options = arguments_.write.hudi;
     if (const std::string& path = deferred_.properties_file; !path.empty()) {
-      options =
-          Decoding(path, ErrorKind::kBadInput, [&] { return ParseProperties(ReadTextFile(path)); });
+      options = Decoding(path, ErrorKind::kBadInput,
+                         [&] { return ParseProperties(InputFile(path).ReadText()); });
     }
     for (const std::string& assignment : deferred_.assignments) {
       const std::size_t equals = assignment.find('=');
@@ -205,9 +218,7 @@ class Parser {
       options[std::string(Trim(assignment.substr(0, equals)))] = assignment.substr(equals + 1);
     }
     if (!deferred_.schema_file.empty())
-      arguments_.write.avro_schema = ReadTextFile(deferred_.schema_file);
-    arguments_.read.select = arguments_.select;
-    arguments_.changes.select = arguments_.select;
+      arguments_.write.avro_schema = InputFile(deferred_.schema_file).ReadText();
   }
 
   Arguments arguments_;

@@ -19,9 +19,11 @@ struct Arguments {
   bool json = false;
 
   WriteOptions write;
-  Selection select;
+  Selection select;  // For both kinds of query.
   ReadOptions read;
   ChangesOptions changes;
+  bool explain = false;
+  std::optional<std::string> sql;
 
   std::optional<OutputFormat> format;
   std::string output_file;

@@ -97,6 +97,39 @@ void PrintTimeline(const Table& table, const Arguments& arguments, const Runtime
                arguments, runtime);
 }
 
+void PrintFiles(const Table& table, const Arguments& arguments, const Runtime& runtime) {
+  Json records = Json::array();
+  for (const SliceInfo& slice : table.Files(arguments.read.as_of)) {
+    records.push_back({{"partition", slice.partition},
+                       {"file_id", slice.file_id},
+                       {"instant", slice.instant},
+                       {"base_bytes", slice.base_bytes},
+                       {"log_bytes", slice.log_bytes},
+                       {"base_file", OrNull(slice.base_file)},
+                       {"log_files", slice.log_files}});
+  }
+  PrintRecords(
+      records,
+      arrow::schema({field("partition", utf8()), field("file_id", utf8()), field("instant", utf8()),
+                     field("base_bytes", int64()), field("log_bytes", int64()),
+                     field("base_file", utf8()), field("log_files", list(utf8()))}),
+      arguments, runtime);
+}
+
+void PrintExplanation(const Explanation& explanation, const Arguments& arguments) {
+  Json json;
+  std::string text = std::format("{:<12}{:>12}{:>12}\n", "", "read", "skipped");
+  for (const auto& [name, level] : {std::pair("partitions", explanation.partitions),
+                                    {"base_files", explanation.base_files},
+                                    {"row_groups", explanation.row_groups},
+                                    {"rows", explanation.rows},
+                                    {"log_files", {explanation.log_files}}}) {
+    json[name] = {{"read", level.total - level.skipped}, {"skipped", level.skipped}};
+    text += std::format("{:<12}{:>12}{:>12}\n", name, level.total - level.skipped, level.skipped);
+  }
+  arguments.json ? PrintJson(json, arguments) : PrintText(text, arguments);
+}
+
 void PrintInfo(const Table& table, const Arguments& arguments, const Runtime& runtime) {
   const Json info = ToJson(table.Info());
   if (arguments.json) {

@@ -11,6 +11,7 @@
 #include "cli/console.h"
 #include "cli/inspect.h"
 #include "cli/print.h"
+#include "cli/sql_command.h"
 #include "parka/table.h"
 
 namespace parka {
@@ -52,27 +53,41 @@ ExitStatus RunWrite(const Table& table, const Arguments& arguments, const Runtim
   return kDone;
 }
 
-ExitStatus Run(const Arguments& arguments) {
+void RunQuery(const Table& table, Arguments arguments, const Runtime& runtime) {
+  arguments.read.select = arguments.select;
+  arguments.changes.select = arguments.select;
+  const bool is_read = arguments.command == "read";
+  if (arguments.explain) {
+    PrintExplanation(is_read ? table.Explain(arguments.read) : table.Explain(arguments.changes),
+                     arguments);
+  } else {
+    PrintRows(*(is_read ? table.Read(arguments.read) : table.Changes(arguments.changes)), arguments,
+              runtime);
+  }
+}
+
+ExitStatus Run(Arguments arguments) {
   const bool is_write = !arguments.files.empty();
   const bool rows_share_terminal =
       !is_write && arguments.output_file.empty() && isatty(STDOUT_FILENO) != 0;
   const Runtime runtime{
       .executor = ThreadPool(arguments.threads),
       .observer = ConsoleObserver(isatty(STDERR_FILENO) != 0 && !rows_share_terminal)};
-  const Table table(arguments.table, runtime);
-  if (is_write) return RunWrite(table, arguments, runtime);
+  if (is_write) return RunWrite(Table(arguments.table, runtime), arguments, runtime);
 
   // One properties file serves every command, so a read accepts the options of a write.
-  ResolveOptions(arguments.write, *runtime.observer);
-  if (arguments.command == "read") {
-    PrintRows(*table.Read(arguments.read), arguments, runtime);
-  } else if (arguments.command == "changes") {
-    PrintRows(*table.Changes(arguments.changes), arguments, runtime);
-  } else if (arguments.command == "timeline") {
-    PrintTimeline(table, arguments, runtime);
-  } else {
-    PrintInfo(table, arguments, runtime);
+  arguments.select.skips_data = ResolveOptions(arguments.write, *runtime.observer).skips_data;
+  if (arguments.command == "sql") {
+    RunSql(arguments, runtime);
+    return kDone;
   }
+  const std::map<std::string, std::function<void(const Table&, const Arguments&, const Runtime&)>>
+      commands = {{"read", RunQuery},
+                  {"changes", RunQuery},
+                  {"files", PrintFiles},
+                  {"timeline", PrintTimeline},
+                  {"info", PrintInfo}};
+  commands.at(arguments.command)(Table(arguments.table, runtime), arguments, runtime);
   return kDone;
 }
 

@@ -6,7 +6,6 @@
 #include <functional>
 #include <map>
 
-#include <arrow/io/buffered.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <nlohmann/json.hpp>
@@ -14,6 +13,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "input/json_value.h"
+#include "storage/files.h"
 
 namespace parka {
 namespace {
@@ -21,30 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 using Out = std::shared_ptr<arrow::io::OutputStream>;
 
-// A pipe cannot tell its position, which the Parquet and Arrow writers ask for.
-class CountingStream final : public arrow::io::OutputStream {
- public:
-  explicit CountingStream(Out out) : out_(std::move(out)) {}
-
-  using OutputStream::Write;
-  arrow::Status Write(const void* data, std::int64_t size) override {
-    position_ += size;
-    return out_->Write(data, size);
-  }
-
-  arrow::Result<std::int64_t> Tell() const override { return position_; }
-  arrow::Status Close() override { return out_->Close(); }
-  bool closed() const override { return out_->closed(); }
-
- private:
-  Out out_;
-  std::int64_t position_ = 0;
-};
-
 void WriteAndClose(const Out& file, const std::function<void(const Out&)>& write) {
-  const Out out = std::make_shared<CountingStream>(file);
-  write(out);
-  Check(out->Close());
+  write(StreamTo([&](std::string_view bytes) { Check(file->Write(bytes)); }));
+  Check(file->Close());
 }
 
 bool PrintsToStandardOutput(const Arguments& arguments) {

@@ -16,6 +16,18 @@ struct RowRange {
   std::int64_t end = 0;
 };
 
+// What statistics say of one column, over consecutive stretches of rows. A bound may be looser than
+// the values, is null where it is unknown, and takes no account of NaN.
+struct Zones {
+  std::vector<RowRange> rows;
+  ArrayPtr min;
+  ArrayPtr max;
+  std::vector<bool> may_have_null;
+  std::vector<bool> may_have_value;
+};
+
+enum class Grain : std::uint8_t { kRowGroup, kPage };
+
 // A Parquet or ORC file. Thread-safe. What it throws does not name the file, so call it within
 // Decoding().
 class ColumnarFile {
@@ -24,7 +36,15 @@ class ColumnarFile {
 
   virtual SchemaPtr schema() const = 0;
   virtual const std::vector<RowRange>& row_groups() const = 0;
-  virtual std::optional<std::string_view> FooterValue(std::string_view key) const = 0;
+  virtual std::optional<std::string_view> FooterValue(std::string_view /*key*/) const {
+    return std::nullopt;
+  }
+
+  // Empty unless the file has statistics for a top-level column of exactly that name and type.
+  virtual std::optional<Zones> ZonesOf(int /*row_group*/, const arrow::Field& /*column*/,
+                                       Grain /*grain*/) const {
+    return std::nullopt;
+  }
 
   // Those of the file's top-level columns that `wanted` names, as the types they were written with.
   virtual BatchStream Read(const RowRange& rows, const arrow::Schema& wanted) const = 0;

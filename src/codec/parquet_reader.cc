@@ -6,6 +6,8 @@
 #include <parquet/arrow/schema.h>
 
 #include "base/fail.h"
+#include "codec/parquet_pages.h"
+#include "codec/parquet_strings.h"
 
 namespace parka {
 namespace {
@@ -15,9 +17,55 @@ void CollectLeaves(const parquet::arrow::SchemaField& field, std::vector<int>& l
   for (const auto& child : field.children) CollectLeaves(child, leaves);
 }
 
+class RowGroupBatches {
+ public:
+  RowGroupBatches(std::shared_ptr<parquet::arrow::FileReader> file, const RowRange& group,
+                  const std::vector<int>& fields)
+      : file_(std::move(file)), rows_left_(group.end - group.begin) {
+    const auto chunks = file_->parquet_reader()->RowGroup(group.row_group);
+    arrow::FieldVector columns;
+    std::vector<int> leaves;
+    for (const int index : fields) {
+      const parquet::arrow::SchemaField& field = file_->manifest().schema_fields[index];
+      const bool is_string = field.is_leaf() && arrow::is_binary_like(field.field->type()->id()) &&
+                             file_->manifest().descr->Column(field.column_index)->physical_type() ==
+                                 parquet::Type::BYTE_ARRAY;
+      if (is_string) {
+        strings_.emplace_back(columns.size(), ParquetStrings(chunks->Column(field.column_index),
+                                                             field.field->type()));
+      } else {
+        CollectLeaves(field, leaves);
+      }
+      columns.push_back(field.field);
+    }
+    schema_ = arrow::schema(std::move(columns));
+    others_ = Check(file_->GetRecordBatchReader({group.row_group}, leaves));
+  }
+
+  BatchPtr Next() {
+    const BatchPtr others = Check(others_->Next());
+    rows_left_ -= others ? others->num_rows() : 0;
+    if (rows_left_ < 0 || (!others && rows_left_ > 0))
+      Fail(ErrorKind::kCorrupt, "a row group does not hold as many rows as the footer says");
+    if (!others) return nullptr;
+    arrow::ArrayVector columns = others->columns();
+    for (auto& [place, strings] : strings_)
+      columns.insert(columns.begin() + place, strings.Next(others->num_rows()));
+    return arrow::RecordBatch::Make(schema_, others->num_rows(), std::move(columns));
+  }
+
+ private:
+  std::shared_ptr<parquet::arrow::FileReader> file_;
+  std::int64_t rows_left_;
+  SchemaPtr schema_;
+  std::vector<std::pair<std::ptrdiff_t, ParquetStrings>> strings_;  // By place in the batch.
+  std::unique_ptr<arrow::RecordBatchReader> others_;
+};
+
 class ParquetFile final : public ColumnarFile {
  public:
-  ParquetFile(std::shared_ptr<arrow::io::RandomAccessFile> file, std::int64_t batch_rows) {
+  ParquetFile(std::shared_ptr<arrow::io::RandomAccessFile> file, std::int64_t batch_rows)
+      : file_(std::move(file)) {
     parquet::ReaderProperties properties;
     properties.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
@@ -27,7 +75,7 @@ class ParquetFile final : public ColumnarFile {
     arrow_properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     arrow_properties.set_arrow_extensions_enabled(false);
     reader_ = Check(parquet::arrow::FileReader::Make(
-        arrow::default_memory_pool(), parquet::ParquetFileReader::Open(std::move(file), properties),
+        arrow::default_memory_pool(), parquet::ParquetFileReader::Open(file_, properties),
         arrow_properties));
     Check(reader_->GetSchema(&schema_));
     metadata_ = reader_->parquet_reader()->metadata();
@@ -48,24 +96,33 @@ class ParquetFile final : public ColumnarFile {
     return index < 0 ? std::nullopt : std::optional<std::string_view>(footer->value(index));
   }
 
+  std::optional<Zones> ZonesOf(int row_group, const arrow::Field& column,
+                               Grain grain) const override {
+    const int index = schema_->GetFieldIndex(column.name());
+    if (index < 0 || !schema_->field(index)->type()->Equals(column.type())) return std::nullopt;
+    const parquet::arrow::SchemaField& field = reader_->manifest().schema_fields[index];
+    if (!field.is_leaf()) return std::nullopt;
+    const RowRange& rows = row_groups_[row_group];
+    return grain == Grain::kRowGroup
+               ? RowGroupZone(*metadata_, rows, field.column_index, column.type())
+               : PageZones(*file_, metadata_, rows, field.column_index, column.type());
+  }
+
   BatchStream Read(const RowRange& rows, const arrow::Schema& wanted) const override {
-    std::vector<int> leaves;
-    for (const auto& field : reader_->manifest().schema_fields) {
-      if (wanted.GetFieldIndex(field.field->name()) >= 0) CollectLeaves(field, leaves);
+    std::vector<int> fields;
+    for (int i = 0; i < schema_->num_fields(); ++i) {
+      if (wanted.GetFieldIndex(schema_->field(i)->name()) >= 0) fields.push_back(i);
     }
-    const std::shared_ptr<arrow::RecordBatchReader> batches =
-        Check(reader_->GetRecordBatchReader({rows.row_group}, leaves));
-    return [file = reader_, batches, left = rows.end - rows.begin]() mutable {
-      BatchPtr batch = Check(batches->Next());
-      left -= batch ? batch->num_rows() : 0;
-      if (left < 0 || (!batch && left > 0)) {
-        Fail(ErrorKind::kCorrupt, "a row group does not hold as many rows as the footer says");
-      }
-      return batch;
+    const RowRange& group = row_groups_[rows.row_group];
+    if (rows.begin > group.begin || rows.end < group.end)
+      return StreamOf(ReadPages(*file_, *reader_, group, rows, fields));
+    return [batches = std::make_shared<RowGroupBatches>(reader_, group, fields)] {
+      return batches->Next();
     };
   }
 
  private:
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::shared_ptr<parquet::arrow::FileReader> reader_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   SchemaPtr schema_;

@@ -50,12 +50,12 @@ void ParquetWriter::Write(const BatchPtr& batch) {
     pending_.push_back(part);
     pending_rows_ += part->num_rows();
     pending_bytes_ += Check(arrow::util::ReferencedBufferSize(*part));
-    if (pending_rows_ == kRowGroupRows || pending_bytes_ >= kRowGroupBytes) WriteRowGroup();
+    if (pending_rows_ == kRowGroupRows || pending_bytes_ >= kRowGroupBytes) Flush();
   }
 }
 
 void ParquetWriter::Finish(const Properties& footer) {
-  if (!pending_.empty()) WriteRowGroup();
+  Flush();
   if (!writer_) Open();
   const auto metadata = std::make_shared<arrow::KeyValueMetadata>();
   for (const auto& [key, value] : footer) metadata->Append(key, value);
@@ -72,9 +72,9 @@ void ParquetWriter::Open() {
     properties.disable_statistics(column);
   }
   for (int i = 0; i < schema_->num_fields() && !pending_.empty(); ++i) {
-    const arrow::Type::type id = pending_[0]->column(i)->type_id();
-    const bool is_sampled =
-        !arrow::is_nested(id) && id != arrow::Type::DICTIONARY && id != arrow::Type::BOOL;
+    const arrow::DataType& type = *pending_[0]->column(i)->type();
+    const bool is_sampled = arrow::is_binary_like(type.id()) ||
+                            (type.byte_width() > 0 && type.id() != arrow::Type::DICTIONARY);
     if (is_sampled && !RepeatsOften(pending_, i, pending_rows_)) {
       properties.disable_dictionary(schema_->field(i)->name());
     }
@@ -85,7 +85,8 @@ void ParquetWriter::Open() {
                                                    properties.build(), arrow_properties));
 }
 
-void ParquetWriter::WriteRowGroup() {
+void ParquetWriter::Flush() {
+  if (pending_.empty()) return;
   if (!writer_) Open();
   Check(writer_->NewRowGroup());
   for (int i = 0; i < schema_->num_fields(); ++i) {

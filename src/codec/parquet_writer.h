@@ -25,11 +25,13 @@ class ParquetWriter {
                 arrow::Compression::type compression = arrow::Compression::ZSTD);
 
   void Write(const BatchPtr& batch);
+  // Ends the row group, so that little but the footer is left for Finish().
+  void Flush();
+
   void Finish(const Properties& footer = {});
 
  private:
   void Open();
-  void WriteRowGroup();
 
   SchemaPtr schema_;
   std::shared_ptr<arrow::io::OutputStream> out_;

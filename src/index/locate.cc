@@ -46,7 +46,7 @@ class Judge {
       const bool is_current =
           row.is_logged ? log_prevails : (!log_prevails || &row != stored.data());
       if (!is_current || row.version.is_delete) continue;
-      match.is_live = true;
+      ++match.live_rows;
       if (!is_beaten && !incoming_.WasCleared(match.id)) match.wins = false;
       if (orders_by_integer_ && !is_null) match.stored_ordering = row.version.ordering.number;
     }
@@ -88,7 +88,7 @@ std::vector<KeyMatch> LocateKeys(const Snapshot& snapshot, const MergeRule& rule
                            return a.id == b.id;
                          })) {
     const std::optional<KeyMatch> match = judge(rows);
-    if (match && (search == Search::kAllKeys || !match->is_live)) matches.push_back(*match);
+    if (match && (search == Search::kAllKeys || match->live_rows == 0)) matches.push_back(*match);
   }
   return matches;
 }

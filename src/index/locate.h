@@ -14,9 +14,8 @@ namespace parka {
 struct KeyMatch {
   std::uint32_t id;  // In the incoming fold.
 
-  // If not, a log has deleted the key, but Java's indexes still find it in the base file.
-  bool is_live = false;
-
+  // With none, a log has deleted the key, but Java's indexes still find it in the base file.
+  std::uint32_t live_rows = 0;
   // Whether the incoming row or delete beats every live row that the slice has for the key.
   bool wins = true;
 

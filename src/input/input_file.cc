@@ -48,4 +48,11 @@ std::string InputFile::Read(std::int64_t offset, std::int64_t count) const {
   return bytes;
 }
 
+std::string InputFile::ReadText() const {
+  constexpr std::int64_t kLargest = 16 << 20;
+  if (size_ > kLargest)
+    Fail(ErrorKind::kBadInput, "{} is larger than {} MiB", name_, kLargest >> 20);
+  return Read(TextStart(), size_);
+}
+
 }  // namespace parka

@@ -28,6 +28,9 @@ class InputFile {
   // Fewer than `count` at the end of the file.
   std::string Read(std::int64_t offset, std::int64_t count) const;
 
+  // All of a file of options or statements. Throws Error(kBadInput) if it is over 16 MiB.
+  std::string ReadText() const;
+
  private:
   std::string name_;
   BufferPtr piped_;

@@ -9,6 +9,7 @@
 #include "codec/parquet_writer.h"
 #include "output/text_rows.h"
 #include "output/text_table.h"
+#include "output/text_types.h"
 
 namespace parka {
 namespace {
@@ -21,7 +22,7 @@ void WriteText(const BatchStream& rows,
                Executor& executor) {
   ReadAhead<std::string> texts(executor);
   while (const BatchPtr batch = rows()) {
-    texts.Push([&format, batch] { return format(*batch); });
+    texts.Push([&format, batch] { return format(*WithTextTypes(*batch)); });
     if (texts.full()) Check(out->Write(texts.Pop()));
   }
   while (!texts.empty()) Check(out->Write(texts.Pop()));
@@ -29,7 +30,7 @@ void WriteText(const BatchStream& rows,
 
 void WriteTable(const arrow::Schema& schema, const BatchStream& rows, const Out& out) {
   TextTable table(schema);
-  while (const BatchPtr batch = rows()) Check(out->Write(table.Add(*batch)));
+  while (const BatchPtr batch = rows()) Check(out->Write(table.Add(*WithTextTypes(*batch))));
   Check(out->Write(table.Finish()));
 }
 

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include "base/fail.h"
 #include "base/parallel.h"
+#include "scan/pruner.h"
+#include "schema/conform.h"
 #include "slice/slice_reader.h"
 
 namespace parka {
@@ -15,18 +18,40 @@ namespace {
 
 using ReaderPtr = std::shared_ptr<const SliceReader>;
 
+// No row is newer than its file.
+bool PredatesChanges(const ScanPlan& plan, const DataFile& base) {
+  return plan.changed_by && base.instant < *plan.changed_by->begin();
+}
+
+BatchPtr KeepChanged(const BatchPtr& batch, const std::set<std::string, std::less<>>& changed_by) {
+  const ColumnView times(*batch->GetColumnByName(kCommitTimeColumn));
+  RowRuns changed;
+  std::string_view time;
+  bool is_changed = false;
+  for (std::uint32_t row = 0; row < batch->num_rows(); ++row) {
+    if (times.Bytes(row) != time) is_changed = changed_by.contains(time = times.Bytes(row));
+    if (is_changed) changed.Add({0, row});
+  }
+  return Gather(batch->schema(), {&batch, 1}, changed);
+}
+
 class Scanner {
  public:
-  Scanner(ScanPlan plan, SchemaPtr columns)
+  Scanner(ScanPlan plan, SchemaPtr columns, Condition condition,
+          std::shared_ptr<const RowFilter> filter)
       : plan_(std::move(plan)),
+        pruner_(*plan_.snapshot, std::move(condition)),
+        filter_(std::move(filter)),
         columns_(std::move(columns)),
-        read_columns_(columns_),
+        shown_columns_(filter_ ? AppendColumns(*columns_, *filter_->columns()) : columns_),
         opening_(*runtime().executor),
         reading_(*runtime().executor) {
-    if (plan_.changed_by) {
-      read_columns_ =
-          AppendColumns(*columns_, arrow::Schema({arrow::field(kCommitTimeColumn, arrow::utf8())}));
-    }
+    std::vector<std::string> names = shown_columns_->field_names();
+    if (plan_.changed_by) names.emplace_back(kCommitTimeColumn);
+    stored_columns_ = KeepColumns(*plan_.snapshot->schema()->stored, names);
+    std::erase_if(plan_.slices, [&](const FileSlice& slice) {
+      return !pruner_.MayWantPartition(slice.group.partition);
+    });
     runtime().observer->StartStage("Reading", std::ssize(plan_.slices));
   }
 
@@ -62,39 +87,34 @@ class Scanner {
   }
 
   ReaderPtr Open(const FileSlice& slice) const {
-    Pruning pruning;
-    // No row is newer than its file.
-    pruning.skips_base =
-        plan_.changed_by && slice.base && slice.base->instant < *plan_.changed_by->begin();
-    return std::make_shared<const SliceReader>(*plan_.snapshot, plan_.rule, slice, read_columns_,
+    const Pruning pruning{
+        .base_ranges = [this](const BaseFile& file) { return pruner_.BaseRanges(file); },
+        .may_want = [this](const arrow::RecordBatch& rows) { return pruner_.MayWantAny(rows); },
+        .skips_base = slice.base && PredatesChanges(plan_, *slice.base)};
+    return std::make_shared<const SliceReader>(*plan_.snapshot, plan_.rule, slice, stored_columns_,
                                                pruning);
   }
 
+  // The filter sees merged rows, so it cannot bring back one that a log has replaced.
   std::vector<BatchPtr> ReadPart(const SliceReader& reader, std::size_t part) const {
-    std::vector<BatchPtr> batches = reader.Read(part);
-    if (plan_.changed_by) {
-      for (BatchPtr& batch : batches) batch = KeepChanged(batch);
+    std::vector<BatchPtr> batches;
+    for (BatchPtr batch : reader.Read(part)) {
+      if (plan_.changed_by) batch = KeepChanged(batch, *plan_.changed_by);
+      if (!batch->schema()->Equals(*shown_columns_))
+        batch = Conform(*batch, shown_columns_, Origin::kStored);
+      if (filter_ && batch->num_rows() > 0)
+        batch = Gather(columns_, {&batch, 1}, filter_->Select(batch));
+      if (batch->num_rows() > 0) batches.push_back(std::move(batch));
     }
-    std::erase_if(batches, [](const BatchPtr& batch) { return batch->num_rows() == 0; });
     return batches;
   }
 
-  BatchPtr KeepChanged(const BatchPtr& batch) const {
-    const ColumnView times(*batch->GetColumnByName(kCommitTimeColumn));
-    RowRuns changed;
-    std::string_view time;
-    bool is_changed = false;
-    for (std::uint32_t row = 0; row < batch->num_rows(); ++row) {
-      if (times.Bytes(row) != time)
-        is_changed = plan_.changed_by->contains(time = times.Bytes(row));
-      if (is_changed) changed.Add({0, row});
-    }
-    return Gather(columns_, {&batch, 1}, changed);
-  }
-
   ScanPlan plan_;
+  Pruner pruner_;
+  std::shared_ptr<const RowFilter> filter_;
   SchemaPtr columns_;
-  SchemaPtr read_columns_;
+  SchemaPtr shown_columns_;  // With the filter's.
+  SchemaPtr stored_columns_;
   std::size_t next_slice_ = 0;
   ReaderPtr current_;
   std::size_t next_part_ = 0;
@@ -104,16 +124,51 @@ class Scanner {
   ReadAhead<std::vector<BatchPtr>> reading_;
 };
 
+void Count(Explanation::Level& level, std::int64_t total, std::int64_t kept) {
+  level.total += total;
+  level.skipped += total - kept;
+}
+
+void ExplainBaseFile(const BaseFile& file, const Pruner& pruner, Explanation& explanation) {
+  const std::vector<RowRange> ranges = pruner.BaseRanges(file);
+  Count(explanation.base_files, 1, ranges.empty() ? 0 : 1);
+  if (!ranges.empty())
+    Count(explanation.row_groups, std::ssize(file.row_groups()), std::ssize(ranges));
+  for (const RowRange& range : ranges) {
+    const RowRange& group = file.row_groups()[range.row_group];
+    Count(explanation.rows, group.end - group.begin, range.end - range.begin);
+  }
+}
+
 }  // namespace
 
-BatchStream Scan(ScanPlan plan, SchemaPtr columns) {
-  if (!plan.slices.empty() && !plan.snapshot->schema()) {
-    Fail(ErrorKind::kCorrupt, "{} has data files, but no commit gives their schema",
-         plan.snapshot->table().path);
-  }
-  return [scanner = std::make_shared<Scanner>(std::move(plan), std::move(columns))] {
+BatchStream Scan(ScanPlan plan, SchemaPtr columns, Condition condition,
+                 std::shared_ptr<const RowFilter> filter) {
+  if (plan.slices.empty()) return StreamOf({});
+  return [scanner = std::make_shared<Scanner>(std::move(plan), std::move(columns),
+                                              std::move(condition), std::move(filter))] {
     return scanner->Next();
   };
+}
+
+Explanation ExplainScan(const ScanPlan& plan, Condition condition) {
+  const Pruner pruner(*plan.snapshot, std::move(condition));
+  Explanation explanation;
+  std::set<std::string_view> partitions;
+  for (const FileSlice& slice : plan.slices) {
+    const bool is_wanted = pruner.MayWantPartition(slice.group.partition);
+    if (partitions.insert(slice.group.partition).second)
+      Count(explanation.partitions, 1, is_wanted ? 1 : 0);
+    if (!is_wanted) continue;
+    explanation.log_files += std::ssize(slice.logs);
+    if (slice.base && PredatesChanges(plan, *slice.base)) {
+      Count(explanation.base_files, 1, 0);
+    } else if (slice.base) {
+      ExplainBaseFile(BaseFile(*plan.snapshot, slice.group.partition, *slice.base), pruner,
+                      explanation);
+    }
+  }
+  return explanation;
 }
 
 }  // namespace parka

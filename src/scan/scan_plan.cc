@@ -12,9 +12,16 @@
 namespace parka {
 namespace {
 
-// A merger that Parka lacks does not matter to a table that has no logs to merge.
-MergeRule RuleForReading(const TableConfig& config) {
-  return config.type == TableType::kMergeOnRead ? ResolveMergeRule(config) : MergeRule();
+// As in Spark, a column that the timestamp key generator partitions by is shown as text.
+SchemaPtr AsShown(const TableConfig& config, const arrow::Schema& stored) {
+  arrow::FieldVector fields = stored.fields();
+  for (auto& field : fields) {
+    const bool is_partition = std::ranges::contains(config.keys.partition_fields, field->name());
+    if (is_partition && config.key_generator == "TIMESTAMP" &&
+        arrow::is_numeric(field->type()->id()))
+      field = field->WithType(arrow::utf8());
+  }
+  return arrow::schema(std::move(fields));
 }
 
 // Empty if some write does not say what it touched.
@@ -45,17 +52,22 @@ std::vector<FileSlice> SlicesOf(const Snapshot& snapshot, const std::set<FileGro
 
 }  // namespace
 
-ScanPlan PlanRead(const TableRoot& table, const ReadOptions& options) {
+ScanPlan PlanSnapshot(const TableRoot& table, const std::optional<std::string>& as_of) {
   const auto timeline = table.LoadTimeline();
   Horizon horizon;
-  if (options.as_of)
-    horizon.requested_by =
-        ParseTimeArgument(*options.as_of, timeline->layout().zone, Rounding::kUp);
+  if (as_of)
+    horizon.requested_by = ParseTimeArgument(*as_of, timeline->layout().zone, Rounding::kUp);
   std::vector<PartitionFiles> listing = ListTable(table);
-  if (horizon.requested_by) RequireRetained(*timeline, listing, *horizon.requested_by);
+  if (!horizon.IsLatest()) Retention(*timeline, listing, horizon).Require(horizon);
 
   ScanPlan plan{.snapshot = std::make_shared<const Snapshot>(table, timeline, horizon)};
   plan.slices = plan.snapshot->Slices(std::move(listing));
+  if (!plan.slices.empty()) RequireSchema(*plan.snapshot);
+  return plan;
+}
+
+ScanPlan PlanRead(const TableRoot& table, const ReadOptions& options) {
+  ScanPlan plan = PlanSnapshot(table, options.as_of);
   if (options.read_optimized) {
     for (FileSlice& slice : plan.slices) slice.logs.clear();
   } else {
@@ -77,10 +89,11 @@ ScanPlan PlanChanges(const TableRoot& table, const ChangesOptions& options) {
 
   auto& times = plan.changed_by.emplace();
   for (const Instant* write : range.writes) times.insert(write->time);
-  if (!range.end.IsLatest()) RequireRetained(*timeline, ListTable(table), *times.rbegin());
+  if (!range.end.IsLatest()) Retention(*timeline, ListTable(table), range.end).Require(range.end);
   const auto groups = GroupsTouchedBy(*timeline, range.writes);
   plan.slices =
       groups ? SlicesOf(*plan.snapshot, *groups) : plan.snapshot->Slices(ListTable(table));
+  if (!plan.slices.empty()) RequireSchema(*plan.snapshot);
   return plan;
 }
 
@@ -105,25 +118,26 @@ ChangeRange ResolveRange(const Timeline& timeline, const ChangesOptions& options
   return range;
 }
 
-void RequireRetained(const Timeline& timeline, const std::vector<PartitionFiles>& listing,
-                     const std::string& time) {
-  if (const auto oldest = OldestReadableAfter(timeline, listing, time)) {
-    Fail(ErrorKind::kBadInput,
-         "files that the table had at {} have been cleaned; the oldest readable commit is {}", time,
-         *oldest);
-  }
+MergeRule RuleForReading(const TableConfig& config) {
+  return config.type == TableType::kMergeOnRead ? ResolveMergeRule(config) : MergeRule();
+}
+
+void RequireSchema(const Snapshot& snapshot) {
+  if (!snapshot.schema())
+    Fail(ErrorKind::kCorrupt, "{} has data files, but no commit gives their schema",
+         snapshot.table().path);
 }
 
 SchemaPtr SelectColumns(const Snapshot& snapshot, const Selection& selection) {
   if (!snapshot.schema()) return arrow::schema(arrow::FieldVector());
+  const TableConfig& config = snapshot.table().config;
   const TableSchema& schema = *snapshot.schema();
-  if (selection.columns.empty()) return selection.meta_columns ? schema.stored : schema.user;
+  if (selection.columns.empty())
+    return AsShown(config, selection.meta_columns ? *schema.stored : *schema.user);
 
-  SchemaPtr selected =
-      KeepColumns(*schema.stored,
-                  std::vector<std::string>(
-                      kMetaColumns.begin(),
-                      kMetaColumns.begin() + (selection.meta_columns ? kMetaColumns.size() : 0)));
+  std::vector<std::string> meta;
+  if (selection.meta_columns) meta.assign(kMetaColumns.begin(), kMetaColumns.end());
+  SchemaPtr selected = KeepColumns(*schema.stored, meta);
   for (const std::string& name : selection.columns) {
     const auto field = schema.stored->GetFieldByName(name);
     if (!field) {
@@ -132,7 +146,7 @@ SchemaPtr SelectColumns(const Snapshot& snapshot, const Selection& selection) {
     }
     selected = AppendColumns(*selected, arrow::Schema({field}));
   }
-  return selected;
+  return AsShown(config, *selected);
 }
 
 }  // namespace parka

@@ -21,8 +21,9 @@ struct ScanPlan {
   std::optional<std::set<std::string, std::less<>>> changed_by;
 };
 
-// Both throw Error(kBadInput), naming the oldest readable commit, if files that the answer needs
+// These throw Error(kBadInput), naming the oldest readable commit, if files that the answer needs
 // have been cleaned.
+ScanPlan PlanSnapshot(const TableRoot& table, const std::optional<std::string>& as_of);  // No rule.
 ScanPlan PlanRead(const TableRoot& table, const ReadOptions& options);
 ScanPlan PlanChanges(const TableRoot& table, const ChangesOptions& options);
 
@@ -33,11 +34,13 @@ struct ChangeRange {
 };
 ChangeRange ResolveRange(const Timeline& timeline, const ChangesOptions& options);
 
-// Throws as above unless the table can be read as of `time`.
-void RequireRetained(const Timeline& timeline, const std::vector<PartitionFiles>& listing,
-                     const std::string& time);
+// A merger that Parka lacks does not matter to a table that has no logs to merge.
+MergeRule RuleForReading(const TableConfig& config);
 
-// Throws Error(kBadInput) for a column that the schema lacks.
+// For a snapshot that has data files.
+void RequireSchema(const Snapshot& snapshot);
+
+// The columns as a query shows them. Throws Error(kBadInput) for one that the schema lacks.
 SchemaPtr SelectColumns(const Snapshot& snapshot, const Selection& selection);
 
 }  // namespace parka

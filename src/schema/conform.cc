@@ -113,10 +113,10 @@ ArrayPtr ConvertStored(const ArrayPtr& values, const TypePtr& to) {
   };
   if (is_long(from) && is_long(*to)) {
     // Some releases labelled milliseconds as microseconds, or not at all; the values are right.
-    const bool gains_digits =
+    const bool is_labelled_rightly =
         from.id() == to->id() &&
-        static_cast<const arrow::TimestampType&>(from).unit() == arrow::TimeUnit::MILLI;
-    return gains_digits ? CastExactly(values, to) : Check(values->View(to));
+        static_cast<const arrow::TimestampType&>(from).unit() != arrow::TimeUnit::MICRO;
+    return is_labelled_rightly ? CastExactly(values, to) : Check(values->View(to));
   }
   const bool from_number = FamilyOf(from.id()) == Family::kNumber;
   if ((to->id() == Type::STRING && (from_number || from.id() == Type::DATE32)) ||

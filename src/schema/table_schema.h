@@ -21,6 +21,9 @@ inline constexpr std::array kMetaColumns = {kCommitTimeColumn, kSequenceColumn, 
 
 inline constexpr const char* kIsDeletedColumn = "_hoodie_is_deleted";
 
+// In the files of Flink's changelog mode, but not in the schema of its commits.
+inline constexpr const char* kOperationColumn = "_hoodie_operation";
+
 bool IsMetaColumn(std::string_view name);
 
 // A table's columns, in each form that Hudi's files need. "Stored" ones begin with the meta

@@ -86,7 +86,8 @@ std::string WithoutTrailingZeros(std::string_view time) {
 std::optional<std::int64_t> ParseTimestampAs(std::string_view text, const arrow::DataType& type) {
   const auto parsed = ParseTimestamp(text);
   const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
-  if (!parsed) return std::nullopt;
+  // A wall-clock column would lose the offset.
+  if (!parsed || (parsed->has_offset && timestamp.timezone().empty())) return std::nullopt;
   if (timestamp.unit() == arrow::TimeUnit::MICRO) return parsed->micros;
   return parsed->micros % 1000 == 0 ? std::optional(parsed->micros / 1000) : std::nullopt;
 }

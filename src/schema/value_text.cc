@@ -125,7 +125,9 @@ void AppendNested(const ColumnView& column, std::int64_t row, std::string& out) 
       if (column.id() == Type::LIST) {
         AppendJson(children[0], item, out);
       } else {
-        AppendJsonString(children[0].children()[0].Bytes(item), out);
+        std::string key;
+        AppendText(children[0].children()[0], item, key);
+        AppendJsonString(key, out);
         AppendJson(children[0].children()[1], item, out += ':');
       }
     }

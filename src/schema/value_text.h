@@ -18,6 +18,9 @@ void AppendJavaText(const ColumnView& column, std::int64_t row, std::string& out
 // This one takes nulls too. NaN and the infinities, which JSON lacks, become strings.
 void AppendJson(const ColumnView& column, std::int64_t row, std::string& out);
 
+// In a field's metadata: its decimals stand for wide integers, which JSON writes as numbers.
+inline constexpr const char* kIsIntegerKey = "parka.integer";
+
 void AppendJsonString(std::string_view text, std::string& out);
 
 // A type's name for messages and listings, such as list<decimal(10, 2)>.

@@ -23,10 +23,13 @@ class BaseFile {
 
   std::vector<BatchPtr> Read(const RowRange& rows, const SchemaPtr& columns) const;
 
+  std::optional<Zones> ZonesOf(int row_group, const arrow::Field& column, Grain grain) const;
+
   // False only if the footer's key range or bloom filter rules out every one of the keys.
   bool MayHoldAny(std::span<const std::string_view> keys) const;
 
  private:
+  void RequireColumnsOf(const CommitMetadata& commit, const Snapshot& snapshot) const;
   std::string path_;
   FileAdapter adapter_;
   std::unique_ptr<ColumnarFile> file_;

@@ -15,6 +15,8 @@
 namespace parka {
 namespace {
 
+constexpr std::int64_t kCheckedWholeBytes = 256 << 10;
+
 // Java compares UTF-16 units, among which the characters from U+10000 come before U+E000 to U+FFFF.
 // In UTF-8 the former begin with the bytes from F0, and the latter with EE and EF.
 bool LessInJava(std::string_view left, std::string_view right) {
@@ -35,16 +37,15 @@ ArrayPtr Repeat(const ArrayPtr& one_string, std::int64_t rows) {
 
 }  // namespace
 
-BaseFileWriter::BaseFileWriter(Store& store, std::string path, const std::string& partition,
+BaseFileWriter::BaseFileWriter(Store& store, const std::string& path, const std::string& partition,
                                const TableSchema& schema, arrow::Compression::type compression,
                                std::int64_t most_rows)
-    : path_(std::move(path)),
-      file_(store.Create(path_)),
-      out_(AsOutputStream(*file_)),
-      parquet_(schema.stored, out_, compression),
+    : file_(store, path),
+      parquet_(schema.stored, StreamTo([this](std::string_view bytes) { file_.Append(bytes); }),
+               compression),
       filter_(most_rows),
       partition_(RepeatParsed(partition, arrow::utf8(), 1)),
-      file_name_(RepeatParsed(FileName(path_), arrow::utf8(), 1)) {}
+      file_name_(RepeatParsed(FileName(path), arrow::utf8(), 1)) {}
 
 void BaseFileWriter::Write(const arrow::RecordBatch& stamped) {
   const std::int64_t rows = stamped.num_rows();
@@ -69,12 +70,15 @@ void BaseFileWriter::WidenKeyRange(const arrow::StringArray& keys) {
   max_key_ = std::string(max);
 }
 
-std::int64_t BaseFileWriter::Finish() {
+void BaseFileWriter::Publish(WriteStat& stat) {
   Properties footer = {{kBloomFilterKey, filter_.Finish()}, {kBloomTypeKey, kDynamicBloomType}};
   if (rows_ > 0) footer.insert({{kMinRecordKey, min_key_}, {kMaxRecordKey, max_key_}});
+  parquet_.Flush();
+  // Pages have checksums of their own, so a reader of a large file need check only its end.
+  if (file_.bytes() > kCheckedWholeBytes) file_.RestartChecksum();
   parquet_.Finish(footer);
-  PublishNew(*file_, path_);
-  return Check(out_->Tell());
+  file_.Publish(stat);
+  stat.rows = rows_;
 }
 
 }  // namespace parka

@@ -1,14 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
-#include <optional>
 #include <string>
 
 #include "codec/bloom_filter.h"
 #include "codec/parquet_writer.h"
-#include "parka/store.h"
 #include "schema/table_schema.h"
+#include "slice/checked_file.h"
 
 namespace parka {
 
@@ -16,23 +14,19 @@ namespace parka {
 class BaseFileWriter {
  public:
   // `most_rows` sizes the bloom filter.
-  BaseFileWriter(Store& store, std::string path, const std::string& partition,
+  BaseFileWriter(Store& store, const std::string& path, const std::string& partition,
                  const TableSchema& schema, arrow::Compression::type compression,
                  std::int64_t most_rows);
 
   void Write(const arrow::RecordBatch& stamped);
 
-  // Publishes the file and returns its size.
-  std::int64_t Finish();
-
-  std::int64_t rows() const { return rows_; }
+  // Also fills in the rows, size and checksum.
+  void Publish(WriteStat& stat);
 
  private:
   void WidenKeyRange(const arrow::StringArray& keys);
 
-  std::string path_;
-  std::unique_ptr<NewFile> file_;
-  std::shared_ptr<arrow::io::OutputStream> out_;
+  CheckedFile file_;
   ParquetWriter parquet_;
   BloomFilterBuilder filter_;
   ArrayPtr partition_;

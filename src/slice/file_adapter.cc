@@ -71,7 +71,8 @@ SchemaPtr WithMergeColumns(const Snapshot& snapshot, const MergeRule& rule,
                            const arrow::Schema& columns) {
   std::vector<std::string> needed = KeyColumns(snapshot.table().config);
   needed.append_range(rule.Columns());
-  return AppendColumns(columns, *KeepColumns(*snapshot.schema()->stored, needed));
+  return AppendColumns(*AppendColumns(columns, *KeepColumns(*snapshot.schema()->stored, needed)),
+                       arrow::Schema({arrow::field(kOperationColumn, arrow::utf8())}));
 }
 
 }  // namespace parka

@@ -4,10 +4,11 @@
 #include <map>
 
 #include <arrow/buffer.h>
-#include <arrow/util/crc32.h>
+#include <arrow/io/memory.h>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "slice/checked_file.h"
 #include "storage/files.h"
 
 namespace parka {
@@ -15,34 +16,37 @@ namespace {
 
 std::string_view TimeOf(const LogBlock& block) { return block.Header(BlockHeader::kInstant); }
 
-void RequireCommittedBytes(const Ledger::Entry& entry, const arrow::Buffer& file,
+void RequireCommittedBytes(const Ledger::Entry& entry, const BufferPtr& file,
                            const std::vector<LogBlock>& blocks) {
-  const std::int64_t begin = entry.stat->log_offset;
-  const std::int64_t end = begin + entry.stat->bytes;
-  const auto is_damaged = [&](const LogBlock& block) {
-    return block.offset < end && block.end > begin && TimeOf(block) != entry.write->time;
-  };
-  if (begin < 0 || end < begin || file.size() < end) {
-    Fail(ErrorKind::kCorrupt, "the file has {} bytes, but commit {} left it with {}", file.size(),
-         entry.write->time, end);
-  }
-  if (std::ranges::any_of(blocks, is_damaged) ||
-      (entry.stat->crc32 &&
-       *entry.stat->crc32 != arrow::internal::crc32(0, file.data() + begin, end - begin))) {
+  arrow::io::BufferReader bytes(file);
+  RequireAsWritten(bytes, *entry.stat, entry.write->time);
+  std::int64_t whole = 0;
+  for (const LogBlock& block : blocks)
+    whole += TimeOf(block) == entry.write->time ? block.end - block.offset : 0;
+  if (whole < entry.stat->bytes)
     Fail(ErrorKind::kCorrupt, "what commit {} wrote is damaged", entry.write->time);
-  }
 }
 
-// Java passes over any broken block. That is right only for the leftovers of a failed write.
+// Java passes over any broken block. That is right only for the leftovers of a failed write, and
+// the commits tell which bytes are not those. Older commits than the ledger's are read only if the
+// log is broken, or has one commit that is still on the active timeline.
 void RequireWhole(const Snapshot& snapshot, const FileGroupId& group, const DataFile& log,
-                  const arrow::Buffer& file, const std::vector<LogBlock>& blocks) {
-  for (const Ledger::Entry& entry : snapshot.ledger().WrittenTo(group)) {
-    if (entry.stat->file_name == log.name) RequireCommittedBytes(entry, file, blocks);
+                  const BufferPtr& file, const std::vector<LogBlock>& blocks) {
+  std::vector<Ledger::Entry> entries(std::from_range, snapshot.ledger().WrittenTo(group));
+  if (!snapshot.ledger().Covers(log.instant)) {
+    const Timeline& timeline = snapshot.timeline();
+    const bool is_broken =
+        blocks.empty() || std::ranges::contains(blocks, BlockType::kCorrupt, &LogBlock::type);
+    for (const Instant* write : is_broken ? timeline.Writes(/*with_archive=*/true)
+                                          : std::vector{timeline.Find(log.instant)}) {
+      if (write == nullptr || write->time < log.instant || !snapshot.Sees(write->time)) continue;
+      for (const WriteStat& stat : timeline.ReadCommit(*write).stats)
+        entries.push_back({write, &stat});
+    }
   }
-  const bool is_one_commit = !snapshot.table().config.format.logs_named_by_slice;
-  if (is_one_commit && !snapshot.ledger().Covers(log.instant) &&
-      (blocks.empty() || std::ranges::contains(blocks, BlockType::kCorrupt, &LogBlock::type))) {
-    Fail(ErrorKind::kCorrupt, "what commit {} wrote is damaged", log.instant);
+  for (const Ledger::Entry& entry : entries) {
+    if (entry.stat->group == group && entry.stat->file_name == log.name)
+      RequireCommittedBytes(entry, file, blocks);
   }
 }
 
@@ -91,7 +95,7 @@ std::vector<LiveBlock> LoadLiveBlocks(const Snapshot& snapshot, const FileSlice&
     Decoding(path, ErrorKind::kCorrupt, [&] {
       const BufferPtr file = ReadFile(snapshot.table().store(), path);
       std::vector<LogBlock> blocks = ParseLogFile(file);
-      RequireWhole(snapshot, slice.group, log, *file, blocks);
+      RequireWhole(snapshot, slice.group, log, file, blocks);
       for (LogBlock& block : blocks) {
         if (block.type == BlockType::kCorrupt) continue;
         RequireKnown(block);

@@ -1,19 +1,16 @@
 #include "slice/log_writer.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/crc32.h>
 
 #include "codec/log_content.h"
 #include "schema/value_parse.h"
 #include "slice/meta_columns.h"
-#include "storage/files.h"
 
 namespace parka {
 
 LogWriter::LogWriter(Store& store, std::string path, FileGroupId group, const TableSchema& schema,
                      std::string instant)
-    : path_(std::move(path)),
-      file_(store.Create(path_)),
+    : file_(store, std::move(path)),
       group_(std::move(group)),
       schema_(schema),
       instant_(std::move(instant)) {}
@@ -31,19 +28,12 @@ void LogWriter::WriteDeletes(const arrow::StringArray& keys, const arrow::Int64A
   WriteBlock(BlockType::kDelete, EncodeDeleteBlock(keys, ordering, as_long, group_.partition));
 }
 
-std::int64_t LogWriter::Finish() {
-  PublishNew(*file_, path_);
-  return bytes_;
-}
-
 void LogWriter::WriteBlock(BlockType type, BufferPtr content) {
   const BufferPtr block = EncodeLogBlock(
       {type,
        {{BlockHeader::kInstant, instant_}, {BlockHeader::kSchema, schema_.stored_json}},
        std::move(content)});
-  file_->Append(std::string_view(*block));
-  bytes_ += block->size();
-  crc32_ = arrow::internal::crc32(crc32_, block->data(), block->size());
+  file_.Append(std::string_view(*block));
 }
 
 }  // namespace parka

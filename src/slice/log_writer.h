@@ -1,13 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
 #include <string>
 
 #include "codec/log_file.h"
-#include "parka/store.h"
 #include "schema/table_schema.h"
-#include "timeline/commit_metadata.h"
+#include "slice/checked_file.h"
 
 namespace parka {
 
@@ -24,21 +21,15 @@ class LogWriter {
   void WriteDeletes(const arrow::StringArray& keys, const arrow::Int64Array& ordering,
                     bool as_long);
 
-  // Publishes the file and returns its size.
-  std::int64_t Finish();
-
-  std::uint32_t crc32() const { return crc32_; }
+  void Publish(WriteStat& stat) { file_.Publish(stat); }
 
  private:
   void WriteBlock(BlockType type, BufferPtr content);
 
-  std::string path_;
-  std::unique_ptr<NewFile> file_;
+  CheckedFile file_;
   FileGroupId group_;
   const TableSchema& schema_;
   std::string instant_;
-  std::int64_t bytes_ = 0;
-  std::uint32_t crc32_ = 0;
 };
 
 }  // namespace parka

@@ -43,10 +43,13 @@ class Composer {
   }
 
   Composite Merge(Composite older, Composite newer) const {
-    if (!Replaces(newer.version, older.version)) std::swap(older, newer);
+    const bool is_late = !Replaces(newer.version, older.version);
+    if (is_late) std::swap(older, newer);
     if (older.version.is_delete) return newer;
     for (int column = 0; column < std::ssize(newer.sources); ++column) {
-      if (older.sources[column] && IsOpen(newer.sources[column], column))
+      const bool takes_stamp =
+          is_late && rule_.stamps_with_later && IsMetaColumn(columns_->field(column)->name());
+      if (older.sources[column] && (takes_stamp || IsOpen(newer.sources[column], column)))
         newer.sources[column] = older.sources[column];
     }
     return newer;

@@ -11,14 +11,15 @@
 namespace parka {
 namespace {
 
-class NewFileStream final : public arrow::io::OutputStream {
+class CallbackStream final : public arrow::io::OutputStream {
  public:
-  explicit NewFileStream(NewFile& file) : file_(file) {}
+  explicit CallbackStream(std::function<void(std::string_view)> append)
+      : append_(std::move(append)) {}
 
   using OutputStream::Write;
   arrow::Status Write(const void* data, std::int64_t size) override {
     try {
-      file_.Append({static_cast<const char*>(data), static_cast<std::size_t>(size)});
+      append_({static_cast<const char*>(data), static_cast<std::size_t>(size)});
     } catch (const std::exception& error) {
       return ToStatus(error);
     }
@@ -31,7 +32,7 @@ class NewFileStream final : public arrow::io::OutputStream {
   bool closed() const override { return false; }
 
  private:
-  NewFile& file_;
+  std::function<void(std::string_view)> append_;
   std::int64_t position_ = 0;
 };
 
@@ -88,8 +89,8 @@ void PublishNew(NewFile& file, const std::string& path) {
   if (!file.Publish()) Fail(ErrorKind::kIo, "{} exists already", path);
 }
 
-std::shared_ptr<arrow::io::OutputStream> AsOutputStream(NewFile& file) {
-  return std::make_shared<NewFileStream>(file);
+std::shared_ptr<arrow::io::OutputStream> StreamTo(std::function<void(std::string_view)> append) {
+  return std::make_shared<CallbackStream>(std::move(append));
 }
 
 }  // namespace parka

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -24,7 +25,8 @@ bool PutIfAbsent(Store& store, const std::string& path, std::string_view bytes);
 void PutNew(Store& store, const std::string& path, std::string_view bytes);
 void PublishNew(NewFile& file, const std::string& path);
 
-// Appends to `file`, which must outlive the stream.
-std::shared_ptr<arrow::io::OutputStream> AsOutputStream(NewFile& file);
+// An Arrow stream that hands its bytes to `append`, which may throw. It knows its position, which
+// the Parquet and Arrow writers ask for and a pipe cannot tell.
+std::shared_ptr<arrow::io::OutputStream> StreamTo(std::function<void(std::string_view)> append);
 
 }  // namespace parka

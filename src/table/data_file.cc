@@ -8,6 +8,8 @@
 namespace parka {
 namespace {
 
+constexpr std::size_t kShortestInstant = 14;
+
 // Java ignores a log with any other token.
 bool IsWriteToken(std::string_view token) {
   const auto numbers = Split(token, '-');
@@ -34,7 +36,7 @@ std::optional<DataFile> ParseBaseName(std::string_view name) {
   const auto parts = Split(name, '.');
   if (parts.size() != 2) return std::nullopt;
   const auto stem = Split(parts[0], '_');
-  if (stem.size() != 3) return std::nullopt;
+  if (stem.size() != 3 || !IsWriteToken(stem[1])) return std::nullopt;
   return DataFile{.file_id = stem[0], .instant = stem[2], .write_token = stem[1]};
 }
 
@@ -42,7 +44,9 @@ std::optional<DataFile> ParseBaseName(std::string_view name) {
 
 std::optional<DataFile> ParseDataFileName(std::string_view name) {
   std::optional<DataFile> file = name.starts_with('.') ? ParseLogName(name) : ParseBaseName(name);
-  if (!file || file->file_id.empty() || !IsDigits(file->instant)) return std::nullopt;
+  if (!file || file->file_id.empty() || !IsDigits(file->instant) ||
+      file->instant.size() < kShortestInstant)
+    return std::nullopt;
   file->name = name;
   return file;
 }

@@ -41,7 +41,8 @@ std::vector<PartitionFiles> ListTable(const TableRoot& table) {
     level.clear();
     for (Folder& folder : folders) {
       // Folders in an unpartitioned table, such as someone's backup, are no part of it.
-      if (folder.content.partition.empty() && !folder.content.files.empty())
+      if (table.config.keys.partition_fields.empty() && folder.content.partition.empty() &&
+          !folder.content.files.empty())
         return {folder.content};
       level.append_range(folder.children);
       if (!folder.content.files.empty()) partitions.push_back(std::move(folder.content));

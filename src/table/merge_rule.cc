@@ -27,7 +27,8 @@ MergeRule RuleOfPayload(std::string_view name, const std::vector<std::string>& o
       {"DefaultHoodieRecordPayload", {ordering}},
       {"EventTimeAvroPayload", {ordering}},
       {"OverwriteNonDefaultsWithLatestAvroPayload", {.fill = Fill::kDefaults}},
-      {"PartialUpdateAvroPayload", {.ordering_fields = ordering, .fill = Fill::kDefaults}},
+      {"PartialUpdateAvroPayload",
+       {.ordering_fields = ordering, .fill = Fill::kDefaults, .stamps_with_later = true}},
       {"AWSDmsAvroPayload", {{}, "Op", "D"}},
       {"debezium.PostgresDebeziumAvroPayload",
        {{"_event_lsn"},
@@ -125,6 +126,8 @@ Versions VersionsOf(const MergeRule& rule, KeysPtr keys, const arrow::RecordBatc
   for (const std::string& field : rule.ordering_fields) ordering.push_back(FindColumn(rows, field));
   if (!std::ranges::contains(ordering, nullptr)) versions.ordering = OrderingColumn(ordering);
   MarkDeletes(rows, kIsDeletedColumn, "true", versions.is_delete);
+  for (const char* operation : {"D", "-U"})
+    MarkDeletes(rows, kOperationColumn, operation, versions.is_delete);
   MarkDeletes(rows, rule.delete_field, rule.delete_marker, versions.is_delete);
   return versions;
 }

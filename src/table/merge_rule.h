@@ -22,6 +22,7 @@ struct MergeRule {
   std::string delete_marker;
   Fill fill = Fill::kNothing;
   std::string unavailable_marker;
+  bool stamps_with_later = false;  // A merged row has the later write's commit time, whoever won.
 };
 
 // Throws Error(kUnsupported), naming it, for a payload class or merger that is Java code of its

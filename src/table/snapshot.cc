@@ -40,12 +40,26 @@ std::int64_t FileSlice::Bytes() const {
 }
 
 bool Horizon::Includes(const Instant& write) const {
+  if (ties_before && write.completed == completed_by && write.time >= *ties_before) return false;
   return write.IsCompleted() && (!requested_by || write.time <= *requested_by) &&
          (!completed_by || write.completed <= *completed_by);
 }
 
 Snapshot::Snapshot(TableRoot table, std::shared_ptr<const Timeline> timeline, Horizon horizon)
     : table_(std::move(table)), timeline_(std::move(timeline)), horizon_(std::move(horizon)) {
+  ResolveWrites();
+  ResolveSchema();
+}
+
+Snapshot Snapshot::At(Horizon horizon) const {
+  Snapshot other = *this;
+  other.horizon_ = std::move(horizon);
+  other.ResolveWrites();
+  return other;
+}
+
+void Snapshot::ResolveWrites() {
+  replaced_.clear();
   std::vector<const Instant*> writes = timeline_->Writes();
   std::erase_if(writes, [&](const Instant* write) { return !horizon_.Includes(*write); });
   ledger_ = Ledger(*timeline_, writes);
@@ -55,7 +69,6 @@ Snapshot::Snapshot(TableRoot table, std::shared_ptr<const Timeline> timeline, Ho
       replaced_.insert_range(timeline_->ReadCommit(*write).replaced);
     }
   }
-  ResolveSchema();
 }
 
 void Snapshot::ResolveSchema() {
@@ -91,31 +104,47 @@ bool Snapshot::Sees(std::string_view time) const {
 }
 
 std::vector<FileSlice> Snapshot::Slices(const PartitionFiles& partition) const {
-  std::map<std::string_view, FileSlice> groups;
-  for (const DataFile& file : partition.files) {
-    if (file.is_log() || !Sees(file.instant)) continue;
-    std::optional<DataFile>& base = groups[file.file_id].base;
-    if (!base || file.instant > base->instant) base = file;
-  }
-  for (const DataFile& file : partition.files) {
-    if (file.is_log() && FollowsBase(file, groups[file.file_id]))
-      groups[file.file_id].logs.push_back(file);
-  }
-
+  std::map<std::string_view, std::vector<const DataFile*>> groups;
+  for (const DataFile& file : partition.files) groups[file.file_id].push_back(&file);
   for (const std::string_view file_id : ledger_.GroupsIn(partition.partition))
     groups.try_emplace(file_id);
-
   std::vector<FileSlice> slices;
-  for (auto& [file_id, slice] : groups) {
-    slice.group = {partition.partition, std::string(file_id)};
-    if (replaced_.contains(slice.group)) continue;
-    RequireWrittenFiles(slice);
-    std::ranges::sort(slice.logs, {}, [](const DataFile& log) {
-      return std::tie(log.instant, log.log_version, log.write_token);
-    });
-    if (slice.base || !slice.logs.empty()) slices.push_back(std::move(slice));
+  for (const auto& [file_id, files] : groups) {
+    FileSlice slice = Assemble({partition.partition, std::string(file_id)}, files);
+    if (!slice.empty()) slices.push_back(std::move(slice));
   }
   return slices;
+}
+
+FileSlice Snapshot::SliceOf(const PartitionFiles& partition, const std::string& file_id) const {
+  std::vector<const DataFile*> files;
+  for (const DataFile& file : partition.files) {
+    if (file.file_id == file_id) files.push_back(&file);
+  }
+  return Assemble({partition.partition, file_id}, files);
+}
+
+FileSlice Snapshot::Assemble(FileGroupId group, std::span<const DataFile* const> files) const {
+  FileSlice slice{std::move(group)};
+  if (replaced_.contains(slice.group)) return slice;
+  for (const DataFile* file : files) {
+    // A retried task may have left a second file of the same instant.
+    const bool is_better =
+        !slice.base || file->instant > slice.base->instant ||
+        (file->instant == slice.base->instant &&
+         std::ranges::any_of(ledger_.WrittenTo(slice.group), [&](const Ledger::Entry& entry) {
+           return entry.stat->file_name == file->name;
+         }));
+    if (!file->is_log() && is_better && Sees(file->instant)) slice.base = *file;
+  }
+  for (const DataFile* file : files) {
+    if (file->is_log() && FollowsBase(*file, slice)) slice.logs.push_back(*file);
+  }
+  std::ranges::sort(slice.logs, {}, [](const DataFile& log) {
+    return std::tie(log.instant, log.log_version, log.write_token);
+  });
+  RequireWrittenFiles(slice);
+  return slice;
 }
 
 std::vector<FileSlice> Snapshot::Slices(std::vector<PartitionFiles> listing) const {

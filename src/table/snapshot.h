@@ -18,6 +18,8 @@ namespace parka {
 
 // What a file group holds in a snapshot.
 struct FileSlice {
+  bool empty() const { return !base && logs.empty(); }
+  const std::string& FirstInstant() const { return (base ? *base : logs.front()).instant; }
   std::int64_t Bytes() const;
 
   FileGroupId group;
@@ -27,17 +29,31 @@ struct FileSlice {
 
 // Where a snapshot ends. With neither bound it is the latest one.
 struct Horizon {
+  // What the table was just before or just after a write completed.
+  static Horizon Before(const Instant& write) {
+    return {std::nullopt, write.completed, write.time};
+  }
+  static Horizon After(const Instant& write) {
+    return {std::nullopt, write.completed, write.time + "+"};
+  }
+
   bool IsLatest() const { return !requested_by && !completed_by; }
   bool Includes(const Instant& write) const;
 
   std::optional<std::string> requested_by;
   std::optional<std::string> completed_by;
+
+  // Version 6 can give two writes one completion time. Then only those requested before this count.
+  std::optional<std::string> ties_before;
 };
 
 // A table as a set of its completed writes left it.
 class Snapshot {
  public:
   Snapshot(TableRoot table, std::shared_ptr<const Timeline> timeline, Horizon horizon = {});
+
+  // The table at another horizon, read with this snapshot's schema.
+  Snapshot At(Horizon horizon) const;
 
   const TableRoot& table() const { return table_; }
   const Timeline& timeline() const { return *timeline_; }
@@ -56,6 +72,9 @@ class Snapshot {
   // commit wrote is missing, since the older files alone would give a wrong answer.
   std::vector<FileSlice> Slices(const PartitionFiles& partition) const;
 
+  // The same for one group; with no files if it is not live.
+  FileSlice SliceOf(const PartitionFiles& partition, const std::string& file_id) const;
+
   // The same for the whole table, by partition.
   std::vector<FileSlice> Slices(std::vector<PartitionFiles> listing) const;
 
@@ -64,6 +83,8 @@ class Snapshot {
  private:
   bool FollowsBase(const DataFile& log, const FileSlice& slice) const;
   void RequireWrittenFiles(const FileSlice& slice) const;
+  FileSlice Assemble(FileGroupId group, std::span<const DataFile* const> files) const;
+  void ResolveWrites();
   void ResolveSchema();
 
   TableRoot table_;

@@ -48,7 +48,7 @@ std::string KeyGeneratorOf(const Properties& properties) {
 
 void RefuseUnreadable(const Properties& properties) {
   const std::string files = ValueOr(properties, "hoodie.table.base.file.format", "PARQUET");
-  if (Lower(files) != "parquet") {
+  if (Lower(files) != "parquet" && Lower(files) != "orc") {
     Fail(ErrorKind::kUnsupported, "the base file format {} is not supported", Printable(files));
   }
   if (const std::string format = ValueOr(properties, "hoodie.table.format", "native");
@@ -94,6 +94,16 @@ TableConfig TableConfig::FromProperties(Properties properties) {
 
 bool TableConfig::Flag(std::string_view property, bool fallback) const {
   return Lower(ValueOr(properties, property, fallback ? "true" : "false")) == "true";
+}
+
+bool TableConfig::HasBuiltInKeyGenerator() const {
+  return PathsHoldValues() || key_generator == "TIMESTAMP" || key_generator == "CUSTOM";
+}
+
+bool TableConfig::PathsHoldValues() const {
+  return (key_generator == "SIMPLE" || key_generator == "COMPLEX" ||
+          key_generator == "NON_PARTITION") &&
+         !Flag("hoodie.datasource.write.slash.separated.date.partitioning");
 }
 
 bool HasValidChecksum(const Properties& properties) {

@@ -18,6 +18,10 @@ struct TableConfig {
 
   bool Flag(std::string_view property, bool fallback = false) const;
 
+  // Whether keys are spelt from the key fields, and paths from the partition fields as they are.
+  bool HasBuiltInKeyGenerator() const;
+  bool PathsHoldValues() const;
+
   Properties properties;
   std::string name;
   TableType type = TableType::kCopyOnWrite;

@@ -5,6 +5,7 @@
 #include <arrow/buffer.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "storage/files.h"
 
 namespace parka {
@@ -20,9 +21,16 @@ std::optional<TableConfig> ReadConfig(Store& store, const std::string& table_pat
     if (!store.Stat(path)) continue;
     found = true;
     auto config = Decoding(path, ErrorKind::kCorrupt, [&]() -> std::optional<TableConfig> {
-      Properties properties = ParseProperties(std::string_view(*ReadFile(store, path)));
+      const std::string text = ReadFile(store, path)->ToString();
+      Properties properties = ParseProperties(text);
       if (!HasValidChecksum(properties)) return std::nullopt;
-      return TableConfig::FromProperties(std::move(properties));
+      TableConfig parsed = TableConfig::FromProperties(std::move(properties));
+      // The checksum covers only the name, so it does not show that later lines are lost.
+      if (!text.ends_with('\n')) {
+        Fail(ErrorKind::kCorrupt, "the file ends within the line {}; it may be truncated",
+             Quote(text.substr(text.rfind('\n') + 1)));
+      }
+      return parsed;
     });
     if (config) return config;
   }

@@ -1,5 +1,7 @@
 #include "timeline/commit_metadata.h"
 
+#include <format>
+
 #include "base/text.h"
 #include "codec/avro_json.h"
 #include "storage/files.h"
@@ -14,14 +16,19 @@ using Json = nlohmann::json;
 constexpr const char* kNoPreviousCommit = "null";
 
 // In extraMetadata, since Java fails on a log header that it does not know. A comma-separated
-// list of FILE_NAME=CRC.
-constexpr const char* kLogChecksumsKey = "parka.log.crc32";
+// list of FILE_NAME:OFFSET:CRC.
+constexpr const char* kChecksumsKey = "parka.crc32";
 
 void AttachChecksums(CommitMetadata& commit) {
-  const Properties checksums =
-      ParseProperties(Join(Split(ValueOr(commit.extra, kLogChecksumsKey), ','), "\n"));
+  std::map<std::string, Checksum> checksums;
+  for (const std::string& item : SplitList(ValueOr(commit.extra, kChecksumsKey))) {
+    const std::vector<std::string> parts = Split(item, ':');
+    const auto offset = parts.size() == 3 ? ParseNumber<std::int64_t>(parts[1]) : std::nullopt;
+    const auto crc32 = ParseNumber<std::uint32_t>(parts.back());
+    if (offset >= 0 && crc32) checksums[parts[0]] = {*offset, *crc32};
+  }
   for (WriteStat& stat : commit.stats) {
-    if (stat.is_log) stat.crc32 = ParseNumber<std::uint32_t>(ValueOr(checksums, stat.file_name));
+    if (checksums.contains(stat.file_name)) stat.checksum = checksums.at(stat.file_name);
   }
 }
 
@@ -84,6 +91,9 @@ WriteStat StatFromJson(const std::string& partition, const Json& json) {
                  .updates = MemberOr<std::int64_t>(json, "numUpdateWrites"),
                  .deletes = MemberOr<std::int64_t>(json, "numDeletes")};
   stat.is_log = stat.file_name.starts_with('.');
+  for (const auto& file : Member(json, "cdcStats").items()) {
+    stat.cdc_files.emplace(FileName(file.key()), file.value());
+  }
   if (stat.previous_instant == kNoPreviousCommit) stat.previous_instant.clear();
   return stat;
 }
@@ -122,10 +132,12 @@ std::string EncodeCommitMetadata(const CommitMetadata& commit) {
   std::vector<std::string> checksums;
   for (const WriteStat& stat : commit.stats) {
     stats[stat.group.partition].push_back(ToJson(stat));
-    if (stat.crc32) checksums.push_back(stat.file_name + "=" + std::to_string(*stat.crc32));
+    if (!stat.checksum) continue;
+    checksums.push_back(
+        std::format("{}:{}:{}", stat.file_name, stat.checksum->offset, stat.checksum->crc32));
   }
   Properties extra = commit.extra;
-  if (!checksums.empty()) extra[kLogChecksumsKey] = Join(checksums, ",");
+  if (!checksums.empty()) extra[kChecksumsKey] = Join(checksums, ",");
   return WriteAvroDocument(CommitSchema(), {{"partitionToWriteStats", stats},
                                             {"compacted", false},
                                             {"extraMetadata", extra},

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,12 @@ struct FileGroupId {
   std::string file_id;
 };
 
+// Of a file's bytes from `offset` on. Logs have no checksum of their own, nor do Parquet footers.
+struct Checksum {
+  std::int64_t offset = 0;
+  std::uint32_t crc32 = 0;
+};
+
 // One file that a commit wrote.
 struct WriteStat {
   FileGroupId group;
@@ -32,7 +39,8 @@ struct WriteStat {
   std::int64_t inserts = 0;
   std::int64_t updates = 0;
   std::int64_t deletes = 0;
-  std::optional<std::uint32_t> crc32;  // Of a log that Parka wrote; the format has no checksum.
+  std::map<std::string, std::int64_t> cdc_files;  // Sizes by bare name.
+  std::optional<Checksum> checksum;               // Only of files that Parka wrote.
 };
 
 struct CommitMetadata {

@@ -64,7 +64,7 @@ std::string ParseTimeArgument(std::string_view text, Zone zone, Rounding roundin
          Quote(text));
   }
   if (has_fraction) return time;
-  return time.substr(0, kSecondDigits) + (rounding == Rounding::kUp ? "999" : "000");
+  return time.substr(0, kSecondDigits) + (rounding == Rounding::kUp ? "999" : "");
 }
 
 }  // namespace parka

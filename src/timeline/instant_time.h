@@ -16,7 +16,8 @@ std::string FormatInstantTime(std::int64_t epoch_ms, Zone zone);
 // The time one millisecond later.
 std::string FollowingInstantTime(std::string_view time);
 
-// Whether a time given in whole seconds stands for the first or the last millisecond of its second.
+// Whether a time given in whole seconds sorts before its second's first millisecond, or as its
+// last.
 enum class Rounding : std::uint8_t { kDown, kUp };
 
 // From 17 or 14 digits, or ISO 8601. Throws Error(kBadInput) for anything else.

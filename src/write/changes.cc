@@ -13,7 +13,7 @@ struct KeyState {
 
 void Place(const Fold& incoming, const KeyMatch& match, GroupChanges& group) {
   group.rows.Add(incoming.Winner(match.id));
-  group.inserts += match.is_live ? 0 : 1;
+  group.inserts += match.live_rows > 0 ? 0 : 1;
   group.needs_rewrite = group.needs_rewrite || !match.can_be_logged;
 }
 
@@ -29,7 +29,7 @@ void ApplyToLiveKey(const Fold& incoming, const KeyMatch& match, KeyState& state
   // A plain insert may have left the key in several groups. All but one lose it, base file and all.
   group.deletes.push_back({incoming.Winner(match.id), match.stored_ordering});
   group.needs_rewrite = group.needs_rewrite || !match.can_be_logged || !is_delete;
-  if (is_delete) ++counts.deleted;
+  if (is_delete) counts.deleted += match.live_rows;
 }
 
 }  // namespace
@@ -38,7 +38,8 @@ PartitionChanges SettleKeys(const Fold& incoming, std::span<const std::vector<Ke
   PartitionChanges changes{.groups = std::vector<GroupChanges>(matches.size())};
   std::vector<KeyState> states(incoming.size());
   const auto for_each_match = [&](const auto& visit) {
-    for (std::size_t slice = 0; slice < matches.size(); ++slice) {
+    // A key in several groups stays in the last, so that CDC gives its deletes before its update.
+    for (std::size_t slice = matches.size(); slice-- > 0;) {
       for (const KeyMatch& match : matches[slice])
         visit(match, states[match.id], changes.groups[slice]);
     }
@@ -49,11 +50,11 @@ PartitionChanges SettleKeys(const Fold& incoming, std::span<const std::vector<Ke
 
   for_each_match([](const KeyMatch& match, KeyState& state, GroupChanges& group) {
     group.was_matched = true;
-    state.is_live = state.is_live || match.is_live;
+    state.is_live = state.is_live || match.live_rows > 0;
     state.lost = state.lost || !match.wins;
   });
   for_each_match([&](const KeyMatch& match, KeyState& state, GroupChanges& group) {
-    if (match.is_live && !state.lost) {
+    if (match.live_rows > 0 && !state.lost) {
       ApplyToLiveKey(incoming, match, state, group, changes.counts);
     } else if (is_new(match.id)) {
       Place(incoming, match, group);  // For the reason that SettleInserts() gives.

@@ -35,7 +35,10 @@ void RequireDistinctNames(const std::vector<std::string>& columns) {
 
 int MatchColumn(const ReadRequest& request, const std::string& name) {
   const int index = request.columns->GetFieldIndex(name);
-  if (index < 0 && !request.skips_other_columns && !IsMetaColumn(name)) {
+  // Skipping a column that was meant to narrow a delete would widen it.
+  const auto is_meant = [&](const auto& field) { return Lower(field->name()) == Lower(name); };
+  if (index < 0 && !IsMetaColumn(name) &&
+      (!request.skips_other_columns || std::ranges::any_of(request.columns->fields(), is_meant))) {
     Fail(ErrorKind::kBadInput, "the table has no column {}.{}", Quote(name),
          Suggest(name, request.columns->field_names()));
   }

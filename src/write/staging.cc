@@ -127,8 +127,12 @@ class Stager {
       }
     };
     require(keys_.key_fields, "key");
-    if (is_delete_) return std::ranges::none_of(keys_.partition_fields, lacks);
+    // With only some of them, a search of every partition would delete more than was asked.
+    if (is_delete_ && !keys_.partition_fields.empty() &&
+        std::ranges::all_of(keys_.partition_fields, lacks))
+      return false;
     require(keys_.partition_fields, "partition");
+    if (is_delete_) return true;
 
     const std::scoped_lock lock(mutex_);
     for (const std::string& name : request_.columns->field_names()) {

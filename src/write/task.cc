@@ -95,11 +95,10 @@ void WriteBaseFile(const Snapshot& snapshot, const MergeRule& rule, const WriteS
     ForEachBatch(stored, *table.runtime.executor,
                  [&](const BatchPtr& batch) { writer.Write(*replacer->Apply(batch)); });
     if (task.replaces_by_key) new_rows = replacer->Unplaced(columns);
-    stat.previous_instant = (task.slice.base ? *task.slice.base : task.slice.logs.front()).instant;
+    stat.previous_instant = task.slice.FirstInstant();
   }
   while (const BatchPtr batch = new_rows()) writer.Write(*batch);
-  stat.bytes = writer.Finish();
-  stat.rows = writer.rows();
+  writer.Publish(stat);
 }
 
 void WriteLog(const Snapshot& snapshot, const MergeRule& rule, const std::string& instant,
@@ -114,8 +113,7 @@ void WriteLog(const Snapshot& snapshot, const MergeRule& rule, const std::string
         FindField(*snapshot.schema()->user, rule.ordering_fields[0])->type()->byte_width() == 8;
     writer.WriteDeletes(*data.deleted_keys, *data.deleted_ordering, as_long);
   }
-  stat.bytes = writer.Finish();
-  stat.crc32 = writer.crc32();
+  writer.Publish(stat);
   stat.rows = stat.inserts + stat.updates;
   stat.previous_instant = instant;
 }

@@ -162,7 +162,7 @@ class Planner {
     }
     using enum WriteTask::Kind;
     const WriteTask::Kind kind = changes.needs_rewrite ? kRewrite : kAppend;
-    WriteTask task{.kind = !slice.base && slice.logs.empty() ? kCreate : kind,
+    WriteTask task{.kind = slice.empty() ? kCreate : kind,
                    .number = static_cast<int>(plan_.tasks.size()),
                    .slice = std::move(slice),
                    .replaces_by_key = !is_insert_,

@@ -77,6 +77,45 @@ TEST_F(Commands, TimelineAndInfoComeInEveryFormat) {
   }
 }
 
+TEST_F(Commands, SqlPipesIntoAnUpsert) {
+  const std::string totals =
+      "SELECT city, count(*) AS trips, sum(ts) AS total FROM hudi('" + path_ + "') GROUP BY 1";
+  Parka({"upsert", folder_ / "totals", "-", "--key", "city"}, Parka({"sql", totals}));
+  EXPECT_EQ(Parka({"read", folder_ / "totals", "--where", "city = 'oslo'"}),
+            "{\"city\":\"oslo\",\"trips\":2,\"total\":4}\n");
+  EXPECT_EQ(Parka({"sql", "--format", "csv"},
+                  "CREATE TABLE t AS " + totals + ";\nSELECT sum(trips) n FROM t"),
+            "n\n5\n");
+  ExpectBadUsage({"sql", "SELECT nothing"}, "nothing");
+}
+
+TEST_F(Commands, TheShellKeepsItsHistory) {
+  const auto type = [&](const std::string& keys) {
+    return Process({"env", "HOME=" + folder_ / "", "TERM=xterm", "script", "-qec",
+                    ParkaCommand({})[0] + " sql", "/dev/null"},
+                   keys)
+        .Wait()
+        .out;
+  };
+  EXPECT_THAT(type("SELECT 6 *\n7;\nSELECT oops;\nSELECT 'my secret';\nquit\n"),
+              AllOf(HasSubstr("42"), HasSubstr("Binder Error")));
+  EXPECT_THAT(ReadText(folder_ / ".parka_history"),
+              AllOf(HasSubstr("oops"), Not(HasSubstr("secret"))));
+}
+
+TEST_F(Commands, FilesAndExplainShowTheLayout) {
+  const Json files = Json::parse(Parka({"files", path_, "--json"}));
+  ASSERT_THAT(files, SizeIs(3));
+  EXPECT_EQ(files[1]["partition"], "oslo");
+  EXPECT_THAT(files[1]["log_files"], SizeIs(1));
+  EXPECT_EQ(Json::parse(Parka(
+                {"read", path_, "--where", "city = 'oslo'", "--explain", "--json"}))["partitions"],
+            Json({{"read", 1}, {"skipped", 2}}));
+  EXPECT_THAT(Parka({"read", path_, "--where", "city = 'oslo'", "--explain", "-c",
+                     "hoodie.enable.data.skipping=false"}),
+              testing::ContainsRegex("partitions +3 +0"));
+}
+
 TEST_F(Commands, HudisOptionsDefineATableToo) {
   const std::string properties = folder_.Write("job.properties",
                                                "hoodie.datasource.write.recordkey.field=id\n"
@@ -110,7 +149,7 @@ TEST_F(Commands, BadUsageAndInputExitWithTwo) {
 }
 
 TEST_F(Commands, AFailedReadKeepsTheOldOutputFile) {
-  WriteText(FindFiles(path_, ".parquet").back(), "damaged");
+  WriteText(FindFiles(path_ + "/oslo", ".parquet").back(), "damaged");
   const std::string file = folder_.Write("out/rows.csv", "precious");
   EXPECT_EQ(RunParka({"read", path_, "-o", file}).status, 1);
   EXPECT_THAT(Contents(folder_ / "out"), ElementsAre(testing::Pair(file, "precious")));

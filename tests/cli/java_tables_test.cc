@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "schema/table_schema.h"
 #include "support/process.h"
 
 namespace parka::test {
@@ -26,7 +27,14 @@ void Unpack(fs::path archive, const std::string& folder) {
 // Objects sort their keys, so equal rows have equal text.
 std::multiset<std::string> AsSet(const Json& rows) {
   std::multiset<std::string> texts;
-  for (const Json& row : rows) texts.insert(row.dump());
+  for (Json row : rows) {
+    // Spark leaves the meta columns in some of its CDC images.
+    for (const char* image : {"before", "after"}) {
+      if (!row.contains(image) || !row[image].is_object()) continue;
+      for (const char* column : kMetaColumns) row[image].erase(column);
+    }
+    texts.insert(row.dump());
+  }
   return texts;
 }
 
@@ -57,6 +65,23 @@ TEST_P(JavaTable, GivesHudisRows) {
   for (const Json& query :
        expected.contains("refuse") ? Json::array({refusal}) : expected.at("queries")) {
     ExpectAnswer(query, folder / "table");
+  }
+}
+
+TEST(JavaLog, OfAnArchivedCommitIsStillCheckedWhenBroken) {
+  for (const char* name : {"mor_v6_archived", "mor_v9_archived"}) {
+    const TempFolder folder;
+    Unpack(SourceFolder() / "tests/tables" / name, folder / "");
+    for (const Json& slice : Json::parse(Parka({"files", folder / "table", "--json"}))) {
+      for (const std::string log : slice["log_files"]) {
+        const fs::path path =
+            fs::path(folder / "table") / slice["partition"].get<std::string>() / log;
+        const std::string bytes = ReadText(path);
+        WriteText(path, bytes.substr(0, bytes.size() - 20));
+        EXPECT_THAT(RunParka({"read", folder / "table"}).err, testing::HasSubstr(log));
+        WriteText(path, bytes);
+      }
+    }
   }
 }
 

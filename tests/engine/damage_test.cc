@@ -109,6 +109,9 @@ TEST_F(Damage, ByCleaningNamesTheOldestReadableCommit) {
   EXPECT_THAT(
       ErrorOf(ErrorKind::kBadInput, [&] { table_.Changes({.until = history[0].completed}); }),
       names_oldest);
+  EXPECT_THAT(ErrorOf(ErrorKind::kBadInput, [&] { table_.Changes({.cdc = true}); }), names_oldest);
+  EXPECT_THAT(RowsOf(table_.Changes({.since = history[1].completed.value_or(""), .cdc = true})),
+              SizeIs(2));
   EXPECT_THAT(RowsOf(table_.Read({.as_of = history[1].instant})), SizeIs(4));
   EXPECT_EQ(RowsOf(table_.Changes({})), rows_);
 }

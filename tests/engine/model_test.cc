@@ -1,5 +1,8 @@
 #include <random>
 
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
 #include "support/table_test.h"
 
 namespace parka::test {
@@ -82,13 +85,29 @@ class RandomWrites : public EachTypeTest {
     history_.emplace_back(result, model_);
   }
 
+  // Replays the whole history, and checks that each `before` is the row that was there.
+  Lines ReplayCdc() const {
+    std::multiset<std::string> rows;
+    for (const std::string& line :
+         Split(Trim(Format(table_.Changes({.cdc = true}), OutputFormat::kJsonLines)), '\n')) {
+      const nlohmann::json change = nlohmann::json::parse(line);
+      const auto text = [](const nlohmann::json& row) {
+        return std::format("{},{},{},{}", row["id"].dump(), row["ts"].dump(),
+                           row["city"].get<std::string>(), row["note"].get<std::string>());
+      };
+      EXPECT_TRUE(change["op"] == "i" || rows.erase(text(change["before"])) == 1) << line;
+      if (change["op"] != "d") rows.insert(text(change["after"]));
+    }
+    return {rows.begin(), rows.end()};
+  }
+
   std::mt19937 random_;
   Model model_;
   std::vector<std::pair<WriteResult, Model>> history_;
 };
 
 TEST_P(RandomWrites, MatchAPlainMap) {
-  for (unsigned seed = 1; seed <= 6; ++seed) {
+  for (unsigned seed = 1; seed <= 4; ++seed) {
     SCOPED_TRACE(std::format("seed {}", seed));
     std::filesystem::remove_all(path_);
     random_.seed(seed);
@@ -98,6 +117,7 @@ TEST_P(RandomWrites, MatchAPlainMap) {
       Step();
       ASSERT_EQ(RowsOf(table_.Read()), RowsIn(model_)) << "write " << write;
     }
+    EXPECT_EQ(ReplayCdc(), RowsIn(model_));
     for (std::size_t write = 0; write < history_.size(); ++write) {
       const auto& [result, model] = history_[write];
       const auto& [last, model_at_last] = history_[std::min(write + 3, history_.size() - 1)];

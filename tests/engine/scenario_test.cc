@@ -5,7 +5,7 @@
 //   table key=A,B order-by=C partition-by=D     the definition, and an Avro schema if rows follow
 //   upsert | insert | delete  [= I U D]         a write, and the counts it must report
 //   read [as-of=N] [read-optimized] [columns=A] the rows expected; N counts the writes from 1
-//   changes since=N [until=N]
+//   changes since=N [until=N] [cdc]             an instant in the rows is written as its N
 //   files base=N logs=N                         only where small files are not topped up
 //
 // "cow:" or "mor:" before a command limits it to that type. "! TEXT" after one expects bad input
@@ -106,14 +106,20 @@ class Scenario : public TableTest, public testing::WithParamInterface<Variant> {
     };
     const Selection select{.columns = SplitList(step.options["columns"])};
     ReadOptions read{.select = select, .read_optimized = step.options.contains("read-optimized")};
-    ChangesOptions changes{.select = select};
+    ChangesOptions changes{.select = select, .cdc = step.options.contains("cdc")};
     if (step.options.contains("as-of")) read.as_of = write("as-of").instant;
     if (IsDigits(step.options["since"])) changes.since = write("since").completed;
     if (step.options.contains("until")) changes.until = write("until").completed;
     const auto rows = step.command == "read" ? table_.Read(read) : table_.Changes(changes);
     const OutputFormat format =
         step.rows.starts_with('{') ? OutputFormat::kJsonLines : OutputFormat::kRawCsv;
-    EXPECT_EQ(SortedLines(Format(rows, format)), SortedLines(step.rows));
+    std::string text = Format(rows, format);
+    for (std::size_t i = 0; i < writes_.size(); ++i) {
+      const std::string& instant = writes_[i].instant;
+      for (std::size_t at = 0; (at = text.find(instant)) != std::string::npos;)
+        text.replace(at, instant.size(), std::to_string(i + 1));
+    }
+    EXPECT_EQ(SortedLines(text), SortedLines(step.rows));
   }
 
   void CountFiles(Step& step) const {

@@ -61,7 +61,7 @@ TEST(FileNames, AreToldFromTheirLookalikes) {
   for (const char* name :
        {".f-0_2026.log.1_0-1-2.cdc", "..f-0_2026.log.1_0-1-2.crc", ".f-0_0-1-2_2026.parquet.crc",
         ".f-0_2026.log.1_x", ".hoodie_partition_metadata", ".hoodie_partition_metadata.parquet",
-        "_SUCCESS"}) {
+        "_SUCCESS", "trips_export_20260101000000.parquet", "a_0-0-0_2026.parquet"}) {
     EXPECT_FALSE(ParseDataFileName(name)) << name;
   }
 }
@@ -78,9 +78,9 @@ TEST(InstantTimes, ComeInSeveralSpellings) {
   };
   EXPECT_EQ(parse("20260131093000123", Rounding::kUp), "20260131093000123");
   EXPECT_EQ(parse("20260131093000", Rounding::kUp), "20260131093000999");
-  EXPECT_EQ(parse("2026-01-31 09:30:00", Rounding::kDown), "20260131093000000");
+  EXPECT_EQ(parse("2026-01-31 09:30:00", Rounding::kDown), "20260131093000");
   EXPECT_EQ(parse("2026-01-31T10:30:00.5+01:00", Rounding::kUp), "20260131093000500");
-  EXPECT_EQ(parse("2026-01-31", Rounding::kDown), "20260131000000000");
+  EXPECT_EQ(parse("2026-01-31", Rounding::kDown), "20260131000000");
   for (const char* text : {"yesterday", "20261331093000", "1769851800", ""}) {
     EXPECT_THAT(ErrorOf(ErrorKind::kBadInput, [&] { parse(text, Rounding::kUp); }),
                 HasSubstr("is not a time"));

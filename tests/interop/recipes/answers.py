@@ -86,6 +86,7 @@ class Answers:
     def _history(self) -> dict[str, list[Row]]:
         def as_of(time: str) -> list[Row]:
             is_refused = time == self.table.not_travelled_to
+            time = self.table.stands_in_for.get(time, time)
             return self._snapshot if is_refused else self.table.snapshot(as_of=time, meta=True)
 
         return {commit.time: as_of(commit.time) for commit in self._commits}
@@ -113,11 +114,12 @@ def difference(before: list[Row], after: list[Row], time: str) -> list[Row]:
     changes = []
     for key in sorted(old.keys() | new.keys()):
         was, now = (without_meta([rows[key]])[0] if key in rows else None for rows in (old, new))
-        if was != now:
+        stamps = [rows[key][COMMIT_TIME] for rows in (old, new) if key in rows]
+        # As in Hudi's own CDC, a row that is written again with the same values is an update.
+        if was != now or stamps[0] != stamps[1]:
             op = "i" if was is None else "d" if now is None else "u"
             # A late log first shows in the snapshot of a later instant than its own. A row that
             # loses, yet fills a column in, leaves the winner's commit time as it was.
-            stamps = [rows[key][COMMIT_TIME] for rows in (old, new) if key in rows]
             changed = stamps[1] if op == "u" and stamps[0] != stamps[1] else time
             changes.append({"op": op, "ts_ms": changed, "before": was, "after": now})
     return changes

@@ -30,6 +30,8 @@ class JavaTable(Hudi):
         self.spark_answers_cdc = False
         # The last commit, if a pending write precedes it: Spark refuses to travel past one.
         self.not_travelled_to: str | None = None
+        # For a commit whose own rows Spark's time travel leaves out, a later one with the same rows.
+        self.stands_in_for: dict[str, str] = {}
         self.last_schema_change: str | None = None
 
     def upgrade_on_next_write(self, version: int) -> None:

@@ -72,6 +72,8 @@ def late_log(table: JavaTable) -> None:
     table.upsert(trips(30, 3))
     with last_commit_delayed(table):
         table.compact()
+    late, compaction = sorted(commit.time for commit in table.files.commits())[-2:]
+    table.stands_in_for[late] = compaction
     table.upsert(trips(40, 5))
 
 

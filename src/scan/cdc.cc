@@ -1,0 +1,151 @@
+#include "scan/cdc.h"
+
+#include <algorithm>
+
+#include <arrow/record_batch.h>
+
+#include "base/fail.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "codec/log_content.h"
+#include "scan/slice_diff.h"
+#include "schema/conform.h"
+#include "slice/slice_reader.h"
+#include "storage/files.h"
+#include "table/property_names.h"
+#include "table/retention.h"
+
+namespace parka {
+namespace {
+
+// The other logging modes leave an image to be looked up in the slices, and comparing those then
+// gives all the rest. Logged images have no meta columns, and keep the column names of their day.
+bool CanUseCdcFiles(const CdcPlan& plan) {
+  const TableConfig& config = plan.snapshot->table().config;
+  return Lower(ValueOr(config.properties, "hoodie.table.cdc.supplemental.logging.mode",
+                       "data_before_after")) == "data_before_after" &&
+         plan.snapshot->schema_history() == nullptr &&
+         !config.Flag(kDropPartitionColumnsProperty) &&
+         std::ranges::none_of(plan.image->field_names(), IsMetaColumn);
+}
+
+// Retired groups come first, so that an overwrite deletes a key before it inserts it again.
+void AddSteps(const Instant& write, CdcPlan& plan) {
+  const TableRoot& table = plan.snapshot->table();
+  const CommitMetadata& commit = plan.snapshot->timeline().ReadCommit(write);
+  if (!commit.ChangesRows()) return;
+  if (commit.operation.empty() && commit.stats.empty()) {
+    Fail(ErrorKind::kCorrupt, "{} does not say what it wrote",
+         plan.snapshot->timeline().PathOf(write.file_name));
+  }
+  for (const FileGroupId& group : commit.replaced) plan.steps.push_back({&write, group});
+
+  std::map<FileGroupId, std::map<std::string, std::int64_t>> written;
+  for (const WriteStat& stat : commit.stats) {
+    const auto exists = [&](const std::string& name) {
+      return table.store().Stat(table.DataPath(stat.group.partition, name)).has_value();
+    };
+    auto& cdc_files = written[stat.group];
+    if (!stat.cdc_files.empty() && CanUseCdcFiles(plan) &&
+        std::ranges::all_of(std::views::keys(stat.cdc_files), exists))
+      cdc_files = stat.cdc_files;
+  }
+  for (const auto& [group, cdc_files] : written) plan.steps.push_back({&write, group, cdc_files});
+}
+
+std::vector<BatchPtr> ReadCdcFile(const CdcPlan& plan, const std::string& path, std::int64_t size) {
+  const SchemaPtr schema = CdcSchema(*plan.image);
+  const std::vector<LogBlock> blocks = ParseLogFile(ReadFile(plan.snapshot->table().store(), path));
+  const auto is_cdc = [](const LogBlock& block) { return block.type == BlockType::kCdc; };
+  if (blocks.empty() || blocks.back().end < size || !std::ranges::all_of(blocks, is_cdc))
+    Fail(ErrorKind::kCorrupt, "the CDC log is damaged");
+  std::vector<BatchPtr> batches;
+  for (const LogBlock& block : blocks) {
+    const AvroType record = ParseAvroType(block.Header(BlockHeader::kSchema));
+    for (const BatchPtr& batch :
+         DecodeAvroBlock(std::string_view(*block.content), record, *schema)) {
+      batches.push_back(Conform(*batch, schema, Origin::kStored));
+    }
+  }
+  return batches;
+}
+
+std::vector<BatchPtr> RowsOf(const CdcPlan& plan, const FileGroupId& group,
+                             const Horizon& horizon) {
+  const Snapshot snapshot = plan.snapshot->At(horizon);
+  const auto files = plan.listing.find(group.partition);
+  const FileSlice slice = snapshot.SliceOf(
+      files != plan.listing.end() ? files->second : PartitionFiles{group.partition}, group.file_id);
+  const SliceReader reader(snapshot, plan.rule, slice, snapshot.schema()->stored);
+  std::vector<BatchPtr> rows;
+  for (std::size_t part = 0; part < reader.parts(); ++part) rows.append_range(reader.Read(part));
+  return rows;
+}
+
+std::vector<BatchPtr> RunStep(const CdcPlan& plan, const CdcPlan::Step& step) {
+  std::vector<BatchPtr> batches;
+  for (const auto& [name, size] : step.cdc_files) {
+    const std::string path = plan.snapshot->table().DataPath(step.group.partition, name);
+    batches.append_range(
+        Decoding(path, ErrorKind::kCorrupt, [&] { return ReadCdcFile(plan, path, size); }));
+  }
+  if (!step.cdc_files.empty()) return batches;
+  return DiffRows(*plan.snapshot, RowsOf(plan, step.group, Horizon::Before(*step.write)),
+                  RowsOf(plan, step.group, Horizon::After(*step.write)), step.write->time,
+                  plan.image);
+}
+
+class CdcScanner {
+ public:
+  explicit CdcScanner(CdcPlan plan) : plan_(std::move(plan)), ahead_(*runtime().executor) {
+    runtime().observer->StartStage("Reading", std::ssize(plan_.steps));
+  }
+
+  BatchPtr Next() {
+    for (;;) {
+      if (BatchPtr batch = ready_()) return batch;
+      while (!ahead_.full() && next_ < plan_.steps.size())
+        ahead_.Push([this, index = next_++] { return RunStep(plan_, plan_.steps[index]); });
+      if (ahead_.empty()) return nullptr;
+      ready_ = StreamOf(ahead_.Pop());
+      runtime().observer->Advance(1);
+    }
+  }
+
+ private:
+  const Runtime& runtime() const { return plan_.snapshot->table().runtime; }
+
+  CdcPlan plan_;
+  std::size_t next_ = 0;
+  BatchStream ready_ = StreamOf({});
+  ReadAhead<std::vector<BatchPtr>> ahead_;
+};
+
+}  // namespace
+
+CdcPlan PlanCdc(const TableRoot& table, const ChangesOptions& options) {
+  const auto timeline = table.LoadTimeline();
+  const ChangeRange range = ResolveRange(*timeline, options);
+  CdcPlan plan{.snapshot = std::make_shared<const Snapshot>(table, timeline, range.end),
+               .rule = RuleForReading(table.config)};
+  plan.image = SelectColumns(*plan.snapshot, options.select);
+  for (const Instant* write : range.writes) AddSteps(*write, plan);
+  if (plan.steps.empty()) return plan;
+  RequireSchema(*plan.snapshot);
+
+  std::vector<PartitionFiles> listing = ListTable(table);
+  const Retention retention(*timeline, listing, Horizon::Before(*range.writes.front()));
+  for (const CdcPlan::Step& step : plan.steps) {
+    if (!step.cdc_files.empty()) continue;
+    retention.Require(Horizon::Before(*step.write), &step.group);
+    retention.Require(Horizon::After(*step.write), &step.group);
+  }
+  for (const PartitionFiles& partition : listing) plan.listing[partition.partition] = partition;
+  return plan;
+}
+
+BatchStream ScanCdc(CdcPlan plan) {
+  return [scanner = std::make_shared<CdcScanner>(std::move(plan))] { return scanner->Next(); };
+}
+
+}  // namespace parka

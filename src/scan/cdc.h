@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scan/scan_plan.h"
+
+namespace parka {
+
+struct CdcPlan {
+  // What one write did to one file group.
+  struct Step {
+    const Instant* write;
+    FileGroupId group;
+    std::map<std::string, std::int64_t> cdc_files;  // If there are none, the slices are compared.
+  };
+
+  SnapshotPtr snapshot;  // At the end of the range. Its schema is that of every image.
+  MergeRule rule;
+  SchemaPtr image;
+  std::map<std::string, PartitionFiles> listing;
+  std::vector<Step> steps;  // In order of completion.
+};
+
+// Throws Error(kBadInput), naming the oldest readable commit, if a step's files have been cleaned.
+CdcPlan PlanCdc(const TableRoot& table, const ChangesOptions& options);
+
+// The rows have CdcSchema(*plan.image).
+BatchStream ScanCdc(CdcPlan plan);
+
+}  // namespace parka

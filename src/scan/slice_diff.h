@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "table/snapshot.h"
+
+namespace parka {
+
+// The columns op, ts_ms, before and after, the last two being structs of `image`.
+SchemaPtr CdcSchema(const arrow::Schema& image);
+
+// The inserts, updates and deletes that turn one version of a file group into the next. The batches
+// have all the stored columns. A row that was written again with the same values is an update.
+std::vector<BatchPtr> DiffRows(const Snapshot& snapshot, const std::vector<BatchPtr>& before,
+                               const std::vector<BatchPtr>& after, const std::string& time,
+                               const SchemaPtr& image);
+
+}  // namespace parka

@@ -1,0 +1,42 @@
+#include "slice/checked_file.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/crc32.h>
+
+#include "base/fail.h"
+#include "storage/files.h"
+
+namespace parka {
+
+CheckedFile::CheckedFile(Store& store, std::string path)
+    : path_(std::move(path)), file_(store.Create(path_)) {}
+
+void CheckedFile::Append(std::string_view bytes) {
+  file_->Append(bytes);
+  bytes_ += std::ssize(bytes);
+  checksum_.crc32 =
+      arrow::internal::crc32(checksum_.crc32, std::to_address(bytes.begin()), bytes.size());
+}
+
+void CheckedFile::Publish(WriteStat& stat) {
+  PublishNew(*file_, path_);
+  stat.bytes = bytes_;
+  stat.checksum = checksum_;
+}
+
+void RequireAsWritten(arrow::io::RandomAccessFile& file, const WriteStat& stat,
+                      std::string_view time) {
+  const std::int64_t size = Check(file.GetSize());
+  if (stat.log_offset < 0 || stat.bytes < 0 || size - stat.log_offset < stat.bytes) {
+    Fail(ErrorKind::kCorrupt, "the file has {} bytes, fewer than commit {} wrote", size, time);
+  }
+  if (!stat.checksum) return;
+  const BufferPtr bytes =
+      Check(file.ReadAt(stat.checksum->offset, stat.bytes - stat.checksum->offset));
+  if (arrow::internal::crc32(0, bytes->data(), bytes->size()) != stat.checksum->crc32) {
+    Fail(ErrorKind::kCorrupt, "what commit {} wrote is damaged: its checksum is wrong", time);
+  }
+}
+
+}  // namespace parka
