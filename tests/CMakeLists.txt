@@ -13,3 +13,17 @@ set_source_files_properties(support/paths.cc PROPERTIES
   SKIP_PRECOMPILE_HEADERS ON)
 
 gtest_discover_tests(parka_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+# Other builds only lint the targets. This one compiles the parsers again, with sanitizers.
+add_executable(parka_fuzz EXCLUDE_FROM_ALL)
+parka_sources(parka_fuzz tests/fuzz)
+if(PARKA_FUZZ)
+  parka_sources(parka_fuzz src/base src/storage src/schema src/codec src/merge src/input)
+  foreach(source sql/split table/data_file table/format table/merge_rule table/table_config
+                 timeline/commit_metadata timeline/documents timeline/instant timeline/instant_time
+                 timeline/plans write/source)
+    target_sources(parka_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/${source}.cc)
+  endforeach()
+  target_link_libraries(parka_fuzz PRIVATE simdjson::simdjson)
+  target_link_options(parka_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,154 @@
+// A libFuzzer target for each parser of our own. PARKA_FUZZ_TARGET picks one.
+// Any exception is a fine answer to bad bytes; a crash, a hang or undefined behaviour is not.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <map>
+
+#include <arrow/record_batch.h>
+
+#include "base/text.h"
+#include "codec/bloom_filter.h"
+#include "codec/log_content.h"
+#include "codec/log_file.h"
+#include "input/input_file.h"
+#include "parka/sql.h"
+#include "schema/column_ids.h"
+#include "schema/conform.h"
+#include "schema/key_generator.h"
+#include "schema/new_schema.h"
+#include "schema/value_parse.h"
+#include "schema/value_text.h"
+#include "storage/local_file.h"
+#include "table/data_file.h"
+#include "table/merge_rule.h"
+#include "timeline/commit_metadata.h"
+#include "timeline/instant_time.h"
+#include "timeline/plans.h"
+
+namespace parka {
+namespace {
+
+void Try(const std::function<void()>& parse) {
+  try {
+    parse();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+// Touches every value, so that a batch with bad offsets shows.
+void Print(const arrow::RecordBatch& batch) {
+  std::string text;
+  for (const ColumnView& column : ViewColumns(batch)) {
+    for (std::int64_t row = 0; row < batch.num_rows(); ++row) AppendJson(column, row, text);
+  }
+}
+
+const std::vector<TypePtr>& PlainTypes() {
+  static const std::vector<TypePtr> kTypes = {arrow::boolean(),
+                                              arrow::int32(),
+                                              arrow::int64(),
+                                              arrow::float32(),
+                                              arrow::float64(),
+                                              arrow::utf8(),
+                                              arrow::binary(),
+                                              arrow::fixed_size_binary(2),
+                                              arrow::decimal128(10, 2),
+                                              arrow::decimal128(38, 38),
+                                              arrow::date32(),
+                                              arrow::time32(arrow::TimeUnit::MILLI),
+                                              arrow::time64(arrow::TimeUnit::MICRO),
+                                              arrow::timestamp(arrow::TimeUnit::MILLI, "UTC")};
+  return kTypes;
+}
+
+void FuzzLog(std::string_view bytes) {
+  for (const LogBlock& block : ParseLogFile(std::make_shared<arrow::Buffer>(bytes))) {
+    if (block.type == BlockType::kDelete) {
+      for (const TypePtr& type : PlainTypes())
+        Try([&] { DecodeDeleteBlock(std::string_view(*block.content), {type}); });
+    } else if (block.type == BlockType::kAvro || block.type == BlockType::kCdc) {
+      const AvroType record = ParseAvroType(block.Header(BlockHeader::kSchema));
+      DecodeAvroBlock(std::string_view(*block.content), record,
+                      arrow::Schema(arrow::FieldVector()));
+      for (const BatchPtr& batch :
+           DecodeAvroBlock(std::string_view(*block.content), record, *ToArrowSchema(record)))
+        Print(*batch);
+    }
+  }
+}
+
+void FuzzDocument(std::string_view bytes) {
+  Try([&] { ParseCommitMetadata(bytes); });
+  Try([&] { ParseServicePlan(bytes); });
+  ParseRollbackPlan(bytes);
+}
+
+void FuzzSchema(std::string_view bytes) {
+  Try([&] { ParseSchemaVersions(bytes); });
+  NewTableSchema("t", *TableSchema::FromAvro(bytes).user);
+}
+
+void FuzzProperties(std::string_view bytes) {
+  const Properties properties = ParseProperties(bytes);
+  Try([&] {
+    if (ParseProperties(FormatProperties(properties)) != properties) std::abort();
+  });
+  ResolveMergeRule(TableConfig::FromProperties(properties));
+}
+
+void FuzzBloom(std::string_view bytes) {
+  for (const bool is_dynamic : {false, true})
+    Try([&] { BloomFilterView(bytes, is_dynamic).MayContain(bytes.substr(0, 7)); });
+}
+
+void FuzzText(std::string_view bytes) {
+  ParseDataFileName(bytes);
+  ParseInstantFileName(bytes);
+  PartitionValues({.partition_fields = {"a", "b"}, .hive_style = true, .escapes_partitions = true},
+                  bytes);
+  SplitSql(bytes);
+  Quote(bytes);
+  for (const TypePtr& type : PlainTypes()) {
+    ColumnBuilder column(type);
+    std::string text;
+    if (AppendParsed(bytes, column)) AppendJavaText(ColumnView(*column.Finish()), 0, text);
+  }
+  FollowingInstantTime(ParseTimeArgument(bytes, Zone::kUtc, Rounding::kUp));
+}
+
+void FuzzSource(SourcePtr (*open)(InputFile), std::string_view bytes) {
+  const Descriptor file(memfd_create("input", 0));
+  if (write(file.get(), std::to_address(bytes.begin()), bytes.size()) < 0) std::abort();
+  const SourcePtr source = open(InputFile("/proc/self/fd/" + std::to_string(file.get())));
+  const SchemaPtr columns =
+      NewTableSchema("t", *source->InferSchema({.ordering = {"ts"}}, *ThreadPool(1))).user;
+  for (std::size_t part = 0; part < source->parts(); ++part) {
+    AtPart(*source, part, [&] {
+      source->Read(part, {columns}, [&](const BatchPtr& batch) {
+        Print(*Conform(*batch, columns, Origin::kInput));
+      });
+    });
+  }
+}
+
+std::function<void(std::string_view)> ChosenTarget() {
+  const std::map<std::string, std::function<void(std::string_view)>> targets = {
+      {"bloom", FuzzBloom},       {"csv", std::bind_front(FuzzSource, OpenCsvSource)},
+      {"document", FuzzDocument}, {"json", std::bind_front(FuzzSource, OpenJsonSource)},
+      {"log", FuzzLog},           {"properties", FuzzProperties},
+      {"schema", FuzzSchema},     {"text", FuzzText}};
+  const char* name = secure_getenv("PARKA_FUZZ_TARGET");
+  return targets.at(name != nullptr ? name : "");
+}
+
+}  // namespace
+}  // namespace parka
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  static const auto kTarget = parka::ChosenTarget();
+  parka::Try([&] { kTarget({data, size}); });
+  return 0;
+}
