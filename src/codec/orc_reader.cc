@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include <arrow/adapters/orc/adapter.h>
+#include <arrow/type.h>
 
 #include "base/fail.h"
 

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include <arrow/type_traits.h>
 #include <arrow/util/decimal.h>
 #include <parquet/metadata.h>
 #include <parquet/page_index.h>

@@ -5,6 +5,7 @@
 #include <arrow/csv/chunker.h>
 #include <arrow/csv/parser.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/fail.h"
 #include "base/parallel.h"

@@ -1,4 +1,5 @@
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "input/json_cursor.h"
 #include "schema/value_parse.h"

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <ranges>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/fail.h"
 #include "base/parallel.h"

@@ -5,6 +5,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "base/text.h"
 #include "schema/value_text.h"

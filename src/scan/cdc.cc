@@ -1,8 +1,11 @@
 #include "scan/cdc.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/fail.h"
 #include "base/parallel.h"

@@ -1,8 +1,10 @@
 #include "scan/scan_plan.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "base/fail.h"
 #include "base/parallel.h"

@@ -7,6 +7,7 @@
 #include <format>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/base64.h>
 #include <arrow/util/decimal.h>
 

@@ -1,5 +1,6 @@
 #include "slice/log_writer.h"
 
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 
 #include "codec/log_content.h"

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/fail.h"
 #include "base/text.h"

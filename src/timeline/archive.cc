@@ -93,10 +93,11 @@ void AddIfCompleted(const Json& entry, std::vector<ArchivedInstant>& instants) {
   if (!action || MemberOr<std::string>(entry, "actionState", "COMPLETED") != "COMPLETED") return;
   const auto time = MemberOr<std::string>(entry, "commitTime");
   const std::string completed = std::max(time, MemberOr<std::string>(entry, "stateTransitionTime"));
-  const CommitMetadata commit = CommitMetadataFromJson(
-      Member(entry, action == Action::kReplaceCommit ? "hoodieReplaceCommitMetadata"
-                                                     : "hoodieCommitMetadata"));
-  instants.push_back({{time, completed, *action, State::kCompleted}, [commit] { return commit; }});
+  CommitMetadata commit = CommitMetadataFromJson(Member(entry, action == Action::kReplaceCommit
+                                                                   ? "hoodieReplaceCommitMetadata"
+                                                                   : "hoodieCommitMetadata"));
+  instants.push_back({{time, completed, *action, State::kCompleted},
+                      [commit = std::move(commit)]() mutable { return commit; }});
 }
 
 void LoadLogFile(Store& store, const std::string& path, std::vector<ArchivedInstant>& instants) {

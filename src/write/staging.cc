@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include <arrow/array.h>

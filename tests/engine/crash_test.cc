@@ -16,7 +16,8 @@ class Crashes : public EachTypeTest {
     int steps = 0;
     const Runtime runtime =
         HookedRuntime([&](std::string_view /*when*/, const std::string& /*path*/) {
-          if (steps++ == step || (steps > step && !recovers))
+          const int current = steps++;
+          if (current == step || (current > step && !recovers))
             throw Error(ErrorKind::kIo, "injected");
         });
     ErrorOf(ErrorKind::kIo,

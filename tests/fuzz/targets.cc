@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <map>
 
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/text.h"
 #include "codec/bloom_filter.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/json/from_string.h>
 #include <arrow/record_batch.h>

@@ -30,7 +30,7 @@ class JavaTable(Hudi):
         self.spark_answers_cdc = False
         # The last commit, if a pending write precedes it: Spark refuses to travel past one.
         self.not_travelled_to: str | None = None
-        # For a commit whose own rows Spark's time travel leaves out, a later one with the same rows.
+        # Spark's time travel leaves out a late commit's own rows. This names a later equivalent.
         self.stands_in_for: dict[str, str] = {}
         self.last_schema_change: str | None = None
 
