@@ -94,10 +94,13 @@ class Answers:
     @cached_property
     def _differences(self) -> list[Row]:
         snapshots = [("", []), *self._history.items()]
+        # Java's log compaction stamps the rows anew, though it changes none.
+        restamps = {c.time for c in self._commits if c.metadata()["operationType"] == "LOG_COMPACT"}
         return [
             change
             for (_, before), (time, after) in pairwise(snapshots)
             for change in difference(before, after, time)
+            if time not in restamps or change["before"] != change["after"]
         ]
 
     def _ranges(self) -> Iterator[tuple[str, set[str]]]:
