@@ -93,9 +93,17 @@ std::vector<BatchPtr> RunStep(const CdcPlan& plan, const CdcPlan::Step& step) {
         Decoding(path, ErrorKind::kCorrupt, [&] { return ReadCdcFile(plan, path, size); }));
   }
   if (!step.cdc_files.empty()) return batches;
+  // A partial update in a log can change a row and leave its commit time as it was.
+  const auto rewrites = [&](const WriteStat& stat) {
+    return stat.group == step.group && !stat.is_log;
+  };
+  const bool has_stamped_copies =
+      plan.snapshot->table().config.has_meta_values &&
+      std::ranges::any_of(plan.snapshot->timeline().ReadCommit(*step.write).stats, rewrites);
   return DiffRows(*plan.snapshot, RowsOf(plan, step.group, Horizon::Before(*step.write)),
                   RowsOf(plan, step.group, Horizon::After(*step.write)), step.write->time,
-                  plan.image);
+                  plan.image,
+                  has_stamped_copies ? Identity::kKeyAndCommitTime : Identity::kContent);
 }
 
 class CdcScanner {

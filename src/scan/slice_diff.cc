@@ -18,11 +18,13 @@ constexpr std::int64_t kBatchRows = 8 << 10;
 
 // Bytes that are equal exactly for a row and its copy. The file name changes with each copy, and
 // some releases number the rows anew.
-KeysPtr Identities(const TableSchema& schema, const arrow::RecordBatch& rows) {
+KeysPtr Identities(const TableSchema& schema, const arrow::RecordBatch& rows, Identity identity) {
   AvroType record{.kind = AvroType::Kind::kRecord};
   std::vector<ColumnView> columns;
   for (int i = 0; i < rows.num_columns(); ++i) {
-    if (rows.column_name(i) == kFileNameColumn || rows.column_name(i) == kSequenceColumn) continue;
+    const std::string& name = rows.column_name(i);
+    if (name == kFileNameColumn || name == kSequenceColumn) continue;
+    if (identity == Identity::kKeyAndCommitTime && !IsMetaColumn(name)) continue;
     record.children.push_back(schema.stored_avro.children[i]);
     columns.emplace_back(*rows.column(i));
   }
@@ -38,7 +40,8 @@ KeysPtr Identities(const TableSchema& schema, const arrow::RecordBatch& rows) {
 
 // The rows of each side that the other lacks. A row may occur several times.
 std::array<std::vector<RowRef>, 2> Unmatched(
-    const TableSchema& schema, const std::array<const std::vector<BatchPtr>*, 2>& sides) {
+    const TableSchema& schema, const std::array<const std::vector<BatchPtr>*, 2>& sides,
+    Identity identity) {
   std::vector<KeysPtr> identities;
   KeyIndex index;
   std::array<std::vector<std::uint32_t>, 2> ids;
@@ -47,7 +50,7 @@ std::array<std::vector<RowRef>, 2> Unmatched(
   for (int side = 0; side < 2 && compares; ++side) {
     for (const BatchPtr& batch : *sides[side]) {
       ids[side].resize(ids[side].size() + batch->num_rows());
-      index.Insert(*identities.emplace_back(Identities(schema, *batch)), 0,
+      index.Insert(*identities.emplace_back(Identities(schema, *batch, identity)), 0,
                    std::span(ids[side]).last(batch->num_rows()));
     }
     surplus.resize(index.size());
@@ -108,8 +111,8 @@ SchemaPtr CdcSchema(const arrow::Schema& image) {
 
 std::vector<BatchPtr> DiffRows(const Snapshot& snapshot, const std::vector<BatchPtr>& before,
                                const std::vector<BatchPtr>& after, const std::string& time,
-                               const SchemaPtr& image) {
-  const auto [gone, come] = Unmatched(*snapshot.schema(), {&before, &after});
+                               const SchemaPtr& image, Identity identity) {
+  const auto [gone, come] = Unmatched(*snapshot.schema(), {&before, &after}, identity);
   const Side old_side(snapshot.table().config, before, image);
   const Side new_side(snapshot.table().config, after, image);
 

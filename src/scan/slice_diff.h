@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,14 @@ namespace parka {
 // The columns op, ts_ms, before and after, the last two being structs of `image`.
 SchemaPtr CdcSchema(const arrow::Schema& image);
 
+// What tells a row from its copy. Java reorders a map's entries when it copies a row, so content
+// serves only where nothing was copied, or where rows have no commit time.
+enum class Identity : std::uint8_t { kKeyAndCommitTime, kContent };
+
 // The inserts, updates and deletes that turn one version of a file group into the next. The batches
 // have all the stored columns. A row that was written again with the same values is an update.
 std::vector<BatchPtr> DiffRows(const Snapshot& snapshot, const std::vector<BatchPtr>& before,
                                const std::vector<BatchPtr>& after, const std::string& time,
-                               const SchemaPtr& image);
+                               const SchemaPtr& image, Identity identity);
 
 }  // namespace parka
