@@ -44,8 +44,8 @@ class WriteCall {
       // The rows are checked first, so that bad input creates nothing.
       const TableRoot draft = DraftTable(path_, runtime_, options_.table, avro_schema_, input_);
       Stage(draft, TableSchema::FromAvro(draft.config.properties.at(kCreateSchemaProperty)));
-      draft
-          .CreateIfAbsent();  // If another writer was first, the checks below hold us to its table.
+      // If another writer was first, the checks below hold us to its table.
+      draft.CreateIfAbsent();
     }
     TableRoot table = TableRoot::Open(path_, runtime_);
     RequireSameDefinition(table.config, options_.table);

@@ -43,17 +43,18 @@ void AddSteps(const Instant& write, CdcPlan& plan) {
   }
   for (const FileGroupId& group : commit.replaced) plan.steps.push_back({&write, group});
 
-  std::map<FileGroupId, std::map<std::string, std::int64_t>> written;
+  std::map<FileGroupId, CdcPlan::Step> written;
   for (const WriteStat& stat : commit.stats) {
     const auto exists = [&](const std::string& name) {
       return table.store().Stat(table.DataPath(stat.group.partition, name)).has_value();
     };
-    auto& cdc_files = written[stat.group];
+    CdcPlan::Step& step = written.try_emplace(stat.group, &write, stat.group).first->second;
+    if (!stat.is_log) step.wrote_base_file = true;
     if (!stat.cdc_files.empty() && CanUseCdcFiles(plan) &&
         std::ranges::all_of(std::views::keys(stat.cdc_files), exists))
-      cdc_files = stat.cdc_files;
+      step.cdc_files = stat.cdc_files;
   }
-  for (const auto& [group, cdc_files] : written) plan.steps.push_back({&write, group, cdc_files});
+  plan.steps.append_range(std::views::values(written));
 }
 
 std::vector<BatchPtr> ReadCdcFile(const CdcPlan& plan, const std::string& path, std::int64_t size) {
@@ -94,12 +95,8 @@ std::vector<BatchPtr> RunStep(const CdcPlan& plan, const CdcPlan::Step& step) {
   }
   if (!step.cdc_files.empty()) return batches;
   // A partial update in a log can change a row and leave its commit time as it was.
-  const auto rewrites = [&](const WriteStat& stat) {
-    return stat.group == step.group && !stat.is_log;
-  };
   const bool has_stamped_copies =
-      plan.snapshot->table().config.has_meta_values &&
-      std::ranges::any_of(plan.snapshot->timeline().ReadCommit(*step.write).stats, rewrites);
+      step.wrote_base_file && plan.snapshot->table().config.has_meta_values;
   return DiffRows(*plan.snapshot, RowsOf(plan, step.group, Horizon::Before(*step.write)),
                   RowsOf(plan, step.group, Horizon::After(*step.write)), step.write->time,
                   plan.image,

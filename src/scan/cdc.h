@@ -14,6 +14,7 @@ struct CdcPlan {
     const Instant* write;
     FileGroupId group;
     std::map<std::string, std::int64_t> cdc_files;  // If there are none, the slices are compared.
+    bool wrote_base_file = false;
   };
 
   SnapshotPtr snapshot;  // At the end of the range. Its schema is that of every image.
