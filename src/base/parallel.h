@@ -6,6 +6,7 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "parka/runtime.h"
@@ -33,6 +34,7 @@ class ReadAhead {
   }
 
   bool empty() const { return entries_.empty(); }
+  std::size_t size() const { return entries_.size(); }
   bool full() const { return std::cmp_greater_equal(entries_.size(), 2 * executor_.threads()); }
 
   void Push(std::function<Result()> work) {
@@ -72,6 +74,29 @@ class ReadAhead {
 
   Executor& executor_;
   std::deque<Entry> entries_;
+};
+
+// The results of work(0) to work(count - 1), of which at most `depth` are under way or waiting.
+template <typename Result>
+class InOrder {
+ public:
+  InOrder(Executor& executor, std::size_t count, std::size_t depth,
+          std::function<Result(std::size_t)> work)
+      : count_(count), depth_(depth), work_(std::move(work)), ahead_(executor) {}
+
+  // Empty at the end.
+  std::optional<Result> Next() {
+    while (next_ < count_ && ahead_.size() < depth_)
+      ahead_.Push([this, index = next_++] { return work_(index); });
+    return ahead_.empty() ? std::nullopt : std::optional(ahead_.Pop());
+  }
+
+ private:
+  std::size_t count_;
+  std::size_t depth_;
+  std::size_t next_ = 0;
+  std::function<Result(std::size_t)> work_;
+  ReadAhead<Result> ahead_;  // Last, so that its work ends first.
 };
 
 }  // namespace parka

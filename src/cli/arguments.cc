@@ -7,6 +7,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "cli/input_flags.h"
 #include "codec/properties.h"
 #include "input/input_file.h"
 
@@ -138,6 +139,7 @@ class Parser {
                     "Parquet, CSV, JSON Lines or Arrow files, folders, or - for standard input")
         ->required()
         ->type_name("");
+    AddInputFlags(command, arguments_.input);
     command.option_defaults()->group("On the first write");
     AddColumnList(command, "--key", write.key, "The columns that identify a row");
     AddColumnList(command, "--order-by", write.order_by,

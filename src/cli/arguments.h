@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "parka/input.h"
 #include "parka/options.h"
 #include "parka/output.h"
 
@@ -18,6 +19,7 @@ struct Arguments {
   int threads = 0;
   bool json = false;
 
+  InputOptions input;
   WriteOptions write;
   Selection select;  // For both kinds of query.
   ReadOptions read;

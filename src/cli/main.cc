@@ -43,8 +43,8 @@ void PrintResult(const WriteResult& result, const Arguments& arguments) {
 ExitStatus RunWrite(const Table& table, const Arguments& arguments, const Runtime& runtime) {
   const std::map<std::string, decltype(&Table::Upsert)> writes = {
       {"upsert", &Table::Upsert}, {"insert", &Table::Insert}, {"delete", &Table::Delete}};
-  const WriteOutcome outcome =
-      (table.*writes.at(arguments.command))(Input::FromFiles(arguments.files), arguments.write);
+  const WriteOutcome outcome = (table.*writes.at(arguments.command))(
+      Input::FromFiles(arguments.files, arguments.input), arguments.write);
   if (!outcome) {
     runtime.observer->Notice("nothing was written: " + outcome.error().reason);
     return kLostConflict;

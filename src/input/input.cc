@@ -69,7 +69,7 @@ void CollectFiles(const std::string& path, std::vector<std::string>& files) {
 
 }  // namespace
 
-Input Input::FromFiles(const std::vector<std::string>& paths) {
+Input Input::FromFiles(const std::vector<std::string>& paths, const InputOptions& /*options*/) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     const std::size_t before = files.size();
@@ -92,6 +92,8 @@ Input Input::FromReader(arrow::RecordBatchReader& reader) {
       Decoding(name, ErrorKind::kBadInput, [&] { return Check(reader.ToRecordBatches()); });
   return Input({OpenBatchSource(name, reader.schema(), std::move(batches))});
 }
+
+std::vector<std::string> Input::FolderColumns() const { return {}; }
 
 Input Input::FromBatch(const BatchPtr& batch) {
   return Input({OpenBatchSource("the input", batch->schema(), {batch})});

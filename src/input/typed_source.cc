@@ -30,6 +30,7 @@ class TypedSource final : public Source {
   SchemaPtr InferSchema(const TypeHints& /*hints*/, Executor& /*executor*/) const override {
     return schema_;
   }
+  bool declares_types() const override { return true; }
   std::size_t parts() const override { return first_rows_.size(); }
   std::string name() const override { return name_; }
 

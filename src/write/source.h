@@ -15,6 +15,7 @@ namespace parka {
 struct TypeHints {
   std::vector<std::string> identifiers;  // Keys and partition values, whose spelling must survive.
   std::vector<std::string> ordering;
+  SchemaPtr table;  // The columns that it has so far. Null for a new one.
 };
 
 struct ReadRequest {
@@ -38,6 +39,9 @@ class Source {
 
   // Looks at every row if the input has no schema. A column with only nulls has the null type.
   virtual SchemaPtr InferSchema(const TypeHints& hints, Executor& executor) const = 0;
+
+  // Whether InferSchema() needs no look at the rows.
+  virtual bool declares_types() const { return false; }
 
   virtual std::size_t parts() const = 0;
   virtual void Read(std::size_t part, const ReadRequest& request,

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "schema/conform.h"
 #include "schema/new_schema.h"
+#include "write/intake.h"
 
 namespace parka {
 namespace {
@@ -77,24 +78,9 @@ class Stager {
     }
   }
 
-  std::vector<StagedBatch> StagePart(const Source& source, std::size_t part) {
-    std::vector<StagedBatch> staged;
-    std::int64_t rows_before = 0;
-    source.Read(part, request_, [&](const BatchPtr& batch) {
-      try {
-        if (batch->num_rows() > 0) staged.push_back(Stage(*batch));
-      } catch (const Error& error) {
-        throw Error(error.kind(), error.what(),
-                    error.row().transform([&](std::int64_t row) { return rows_before + row; }));
-      }
-      rows_before += batch->num_rows();
-    });
-    return staged;
-  }
-
+  const ReadRequest& request() const { return request_; }
   const std::set<std::string>& missing_columns() const { return missing_columns_; }
 
- private:
   StagedBatch Stage(const arrow::RecordBatch& input) {
     const bool has_partition = CheckColumns(*input.schema());
     StagedBatch staged{.rows = Conform(input, request_.columns, Origin::kInput)};
@@ -181,26 +167,18 @@ void Add(StagedBatch batch, StagedRows& all) {
 
 StagedRows StageRows(const TableRoot& table, const TableSchema& schema, const MergeRule& rule,
                      Operation operation, std::span<const std::shared_ptr<const Source>> sources) {
-  std::vector<std::pair<const Source*, std::size_t>> parts;
-  for (const auto& source : sources) {
-    for (std::size_t part = 0; part < source->parts(); ++part)
-      parts.emplace_back(source.get(), part);
-  }
   Observer& observer = *table.runtime.observer;
-  observer.StartStage("Reading the input", std::ssize(parts));
   Stager stager(table, schema, rule, operation);
-  std::vector<std::vector<StagedBatch>> staged(parts.size());
-  ParallelFor(*table.runtime.executor, parts.size(), [&](std::size_t i) {
-    const auto [source, part] = parts[i];
-    AtPart(*source, part, [&] { staged[i] = stager.StagePart(*source, part); });
-    observer.Advance(1);
-  });
+  StagedRows all;
+  ReadSources(table.runtime, sources,
+              {stager.request(), [&](const arrow::RecordBatch& batch) -> std::function<void()> {
+                 return [&all, staged = stager.Stage(batch)] { Add(staged, all); };
+               }});
   for (const std::string& name : stager.missing_columns()) {
     observer.Notice(
         std::format("the input has no column {}, so its rows get null there", Quote(name)));
   }
-  StagedRows all;
-  for (StagedBatch& batch : staged | std::views::join) Add(std::move(batch), all);
+
   return all;
 }
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "write/source.h"
+
+namespace parka {
+
+struct RejectedRow {
+  std::string source;
+  std::string place;  // Such as "row 7 (line 9)".
+  std::string reason;
+  std::string text;  // As a text file had it, or else as JSON.
+};
+
+struct Intake {
+  ReadRequest request;
+
+  // Checks and converts a batch, on any thread. It throws Error(kBadInput) with a bad row's index,
+  // or returns what is left to do; those steps run on the calling thread, in the order of the rows.
+  std::function<std::function<void()>(const arrow::RecordBatch&)> prepare;
+
+  // If set, it takes the bad rows in their order, on the calling thread, and the rest go on.
+  std::function<void(const RejectedRow&)> reject;
+};
+
+// Reads the sources side by side, a bounded way ahead. An error names its file and row.
+void ReadSources(const Runtime& runtime, std::span<const std::shared_ptr<const Source>> sources,
+                 const Intake& intake);
+
+}  // namespace parka
