@@ -66,10 +66,15 @@ class RowGroupBatches {
 
 class ParquetFile final : public ColumnarFile {
  public:
-  ParquetFile(std::shared_ptr<arrow::io::RandomAccessFile> file, std::int64_t batch_rows)
+  ParquetFile(std::shared_ptr<arrow::io::RandomAccessFile> file, std::int64_t batch_rows,
+              std::int64_t buffer_bytes)
       : file_(std::move(file)) {
     parquet::ReaderProperties properties;
     properties.set_page_checksum_verification(true);
+    if (buffer_bytes > 0) {
+      properties.enable_buffered_stream();
+      properties.set_buffer_size(buffer_bytes);
+    }
     parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
     arrow_properties.set_pre_buffer(false);
     arrow_properties.set_batch_size(batch_rows);
@@ -134,8 +139,8 @@ class ParquetFile final : public ColumnarFile {
 }  // namespace
 
 std::unique_ptr<ColumnarFile> OpenParquet(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                                          std::int64_t batch_rows) {
-  return std::make_unique<ParquetFile>(std::move(file), batch_rows);
+                                          std::int64_t batch_rows, std::int64_t buffer_bytes) {
+  return std::make_unique<ParquetFile>(std::move(file), batch_rows, buffer_bytes);
 }
 
 }  // namespace parka

@@ -1,48 +1,93 @@
 #include "input/input_file.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <filesystem>
+#include <limits>
+#include <string_view>
+#include <utility>
 
 #include <arrow/buffer.h>
 #include <arrow/io/file.h>
 #include <arrow/io/memory.h>
-#include <arrow/util/io_util.h>
 
+#include "base/batches.h"
 #include "base/fail.h"
-#include "schema/column_builder.h"
-#include "storage/local_file.h"
+#include "input/input_stream.h"
+#include "input/spool.h"
 
 namespace parka {
+namespace {
 
-InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+constexpr std::int64_t kBlockBytes = 1 << 20;
+
+}  // namespace
+
+struct InputFile::Bytes {
+  std::int64_t size = 0;
+  std::shared_ptr<Spool> spool;
+  std::int64_t offset = 0;  // In the spool.
+  StreamPtr rest;
+  BufferPtr held;  // A short pipe needs no temporary folder.
+};
+
+std::string InputName(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+InputFile::InputFile(const std::string& path)
+    : name_(InputName(path)), bytes_(std::make_shared<Bytes>()) {
   if (path != "-" && std::filesystem::is_regular_file(path)) {
-    size_ = static_cast<std::int64_t>(std::filesystem::file_size(path));
+    bytes_->size = static_cast<std::int64_t>(std::filesystem::file_size(path));
     return;
   }
-  const Descriptor pipe(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!pipe.valid())
-    Fail(ErrorKind::kBadInput, "cannot open {}: {}", name_, std::generic_category().message(errno));
-  ByteSink bytes;
-  std::string block(1 << 16, '\0');
-  while (const std::int64_t count = Check(arrow::internal::FileRead(
-             pipe.get(), reinterpret_cast<std::uint8_t*>(block.data()), std::ssize(block)))) {
-    bytes.Append(std::string_view(block).substr(0, count));
+  const StreamPtr stream = OpenStream(path);
+  const BufferPtr first = Check(stream->Read(kBlockBytes));
+  if (first->size() < kBlockBytes) {
+    *bytes_ = {.size = first->size(), .held = first};
+    return;
   }
-  piped_ = bytes.Finish();
-  size_ = piped_->size();
+  *bytes_ = {.size = first->size(), .spool = std::make_shared<Spool>(), .rest = stream};
+  bytes_->spool->Append(std::string_view(*first));
 }
 
-std::shared_ptr<arrow::io::RandomAccessFile> InputFile::Open() const {
-  if (piped_) return std::make_shared<arrow::io::BufferReader>(piped_);
+InputFile::InputFile(const std::string& path, StreamPtr stream, std::shared_ptr<Spool> spool)
+    : name_(InputName(path)), bytes_(std::make_shared<Bytes>()) {
+  bytes_->offset = spool->size();
+  bytes_->spool = std::move(spool);
+  bytes_->rest = std::move(stream);
+}
+
+InputFile::InputFile(std::string name, std::shared_ptr<Spool> spool)
+    : name_(std::move(name)), bytes_(std::make_shared<Bytes>()) {
+  bytes_->size = spool->size();
+  bytes_->spool = std::move(spool);
+}
+
+std::int64_t InputFile::Fetch(std::int64_t count) const {
+  while (bytes_->rest && bytes_->size < count) {
+    const BufferPtr block = Check(bytes_->rest->Read(kBlockBytes));
+    bytes_->spool->Append(std::string_view(*block));
+    bytes_->size += block->size();
+    if (block->size() == 0) bytes_->rest.reset();
+  }
+  return bytes_->size;
+}
+
+std::int64_t InputFile::size() const { return Fetch(std::numeric_limits<std::int64_t>::max()); }
+
+std::shared_ptr<arrow::io::RandomAccessFile> InputFile::OpenFetched() const {
+  if (bytes_->held) return std::make_shared<arrow::io::BufferReader>(bytes_->held);
+  if (bytes_->spool) return bytes_->spool->Open(bytes_->offset, bytes_->size);
   return Check(arrow::io::ReadableFile::Open(name_));
 }
 
+std::shared_ptr<arrow::io::RandomAccessFile> InputFile::Open() const {
+  size();
+  return OpenFetched();
+}
+
 std::string InputFile::Read(std::int64_t offset, std::int64_t count) const {
-  std::string bytes(std::clamp<std::int64_t>(size_ - offset, 0, count), '\0');
+  std::string bytes(std::clamp<std::int64_t>(Fetch(offset + count) - offset, 0, count), '\0');
   if (!bytes.empty() &&
-      Check(Open()->ReadAt(offset, std::ssize(bytes), bytes.data())) != std::ssize(bytes)) {
+      Check(OpenFetched()->ReadAt(offset, std::ssize(bytes), bytes.data())) != std::ssize(bytes)) {
     Fail(ErrorKind::kBadInput, "the file shrank while it was being read");
   }
   return bytes;
@@ -50,9 +95,9 @@ std::string InputFile::Read(std::int64_t offset, std::int64_t count) const {
 
 std::string InputFile::ReadText() const {
   constexpr std::int64_t kLargest = 16 << 20;
-  if (size_ > kLargest)
+  if (Fetch(kLargest + 1) > kLargest)
     Fail(ErrorKind::kBadInput, "{} is larger than {} MiB", name_, kLargest >> 20);
-  return Read(TextStart(), size_);
+  return Read(TextStart(), kLargest);
 }
 
 }  // namespace parka

@@ -6,19 +6,28 @@
 
 #include <arrow/io/type_fwd.h>
 
-#include "base/batches.h"
-#include "write/source.h"
-
 namespace parka {
 
+class Spool;
+
 // The bytes of one input. A regular file is opened for each read, so that a folder may hold more
-// files than a process may have open. A pipe can be read only once, so it is kept in memory.
+// files than a process may have open.
+//
+// A stream is copied to a spool, only as far as it is read, so that an endless row is refused
+// early. Until size() has taken it to its end, it is for one thread, and nothing else may use that
+// spool.
 class InputFile {
  public:
+  // A file, a pipe, or "-" for standard input.
   explicit InputFile(const std::string& path);
+  InputFile(const std::string& path, std::shared_ptr<arrow::io::InputStream> stream,
+            std::shared_ptr<Spool> spool);
+
+  // All that the spool holds.
+  InputFile(std::string name, std::shared_ptr<Spool> spool);
 
   const std::string& name() const { return name_; }
-  std::int64_t size() const { return size_; }
+  std::int64_t size() const;
 
   std::shared_ptr<arrow::io::RandomAccessFile> Open() const;
 
@@ -32,17 +41,17 @@ class InputFile {
   std::string ReadText() const;
 
  private:
+  struct Bytes;
+
+  // Returns how many bytes are at hand, which is fewer only at the end.
+  std::int64_t Fetch(std::int64_t count) const;
+  std::shared_ptr<arrow::io::RandomAccessFile> OpenFetched() const;
+
   std::string name_;
-  BufferPtr piped_;
-  std::int64_t size_ = 0;
+  std::shared_ptr<Bytes> bytes_;
 };
 
-using SourcePtr = std::shared_ptr<const Source>;
-
-SourcePtr OpenParquetSource(InputFile file);
-SourcePtr OpenArrowSource(const InputFile& file);
-SourcePtr OpenBatchSource(std::string name, SchemaPtr schema, std::vector<BatchPtr> batches);
-SourcePtr OpenCsvSource(InputFile file);
-SourcePtr OpenJsonSource(InputFile file);
+// How messages call it.
+std::string InputName(const std::string& path);
 
 }  // namespace parka

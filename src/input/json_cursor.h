@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include <simdjson.h>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "input/input_stream.h"
 #include "input/json_value.h"
 
 namespace parka {
@@ -13,6 +17,13 @@ namespace parka {
 namespace ondemand = simdjson::ondemand;
 
 static_assert(kJsonPadding >= simdjson::SIMDJSON_PADDING);
+
+struct NameHash : std::hash<std::string_view> {
+  using is_transparent = void;
+};
+
+// A field's index by each spelling of its name so far, since treating a name takes time.
+using Spellings = std::unordered_map<std::string, int, NameHash, std::equal_to<>>;
 
 // The text of a number, or of the NaN and Infinity that Python writes for one.
 inline std::string_view NumberText(ondemand::value& value) { return Trim(value.raw_json_token()); }
@@ -30,6 +41,8 @@ void VisitJson(ondemand::parser& parser, std::string_view json, const Visit& vis
     visit(value);
     if (!document.at_end()) throw simdjson::simdjson_error(simdjson::TRAILING_CONTENT);
   } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::UTF8_ERROR)
+      Fail(ErrorKind::kBadInput, "the text is not valid UTF-8; {}", kEncodingAdvice);
     Fail(ErrorKind::kBadInput, "{} is malformed or truncated JSON ({})", Quote(json), error.what());
   }
 }

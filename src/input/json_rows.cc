@@ -1,7 +1,15 @@
+#include <format>
+#include <unordered_map>
+#include <vector>
+
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include "input/cell_reader.h"
 #include "input/json_cursor.h"
+#include "schema/column_error.h"
+#include "schema/column_names.h"
+#include "schema/limits.h"
 #include "schema/value_parse.h"
 #include "schema/value_text.h"
 
@@ -11,127 +19,190 @@ namespace {
 using arrow::Type;
 using ondemand::json_type;
 
-void AppendValue(ondemand::value& value, ColumnBuilder& column);
-
-// find(name) gives a field's index, or -1 to skip it. `had`, if given, is told which were there.
-template <typename Find>
-void AppendFields(ondemand::value& object, ColumnBuilder& record, const Find& find,
-                  std::vector<bool>* had = nullptr) {
-  std::vector<ColumnBuilder>& columns = record.children();
-  const arrow::FieldVector& fields = record.type().fields();
-  int expected = 0;  // Rows mostly list their fields in the same order.
-  for (ondemand::field field : object.get_object()) {
-    const std::string_view name = field.unescaped_key();
-    const int index = expected < std::ssize(fields) && fields[expected]->name() == name
-                          ? expected
-                          : find(std::string(name));
-    if (index < 0) continue;
-    try {
-      if (columns[index].length() > record.length())
-        Fail(ErrorKind::kBadInput, "the object has it twice");
-      AppendValue(field.value(), columns[index]);
-    } catch (const Error& error) {
-      Fail(ErrorKind::kBadInput, "{} {}: {}", had != nullptr ? "column" : "field", Quote(name),
-           error.what());
-    }
-    expected = index + 1;
-  }
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    const bool was_there = columns[i].length() > record.length();
-    if (had != nullptr) (*had)[i] = was_there;
-    if (!was_there) columns[i].AppendNull();
-  }
-  record.CloseStruct();
-}
-
-void AppendObject(ondemand::value& object, ColumnBuilder& column) {
-  if (column.id() == Type::STRUCT) {
-    AppendFields(object, column, [&](const std::string& name) {
-      const int index = static_cast<const arrow::StructType&>(column.type()).GetFieldIndex(name);
-      if (index < 0)
-        Fail(ErrorKind::kBadInput, "the table's {} has no field {}", TypeName(column.type()),
-             Quote(name));
-      return index;
-    });
-    return;
-  }
-  if (column.id() != Type::MAP) FailOnValue("an object", column);
-  ColumnBuilder& entries = column.children()[0];
-  for (ondemand::field field : object.get_object()) {
-    entries.children()[0].AppendBytes(field.unescaped_key());
-    AppendValue(field.value(), entries.children()[1]);
-    entries.CloseStruct();
-  }
-  column.CloseList();
-}
-
-// The schema bounds the depth, since a value that it does not expect is refused unread.
-void AppendValue(ondemand::value& value, ColumnBuilder& column) {
+// The parser checks only what is asked for.
+void Touch(ondemand::value& value, int depth) {
+  if (depth > kMaxNesting) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
   switch (value.type()) {
-    case json_type::null:
-      RequireNull(value);
-      column.AppendNull();
-      break;
     case json_type::object:
-      AppendObject(value, column);
+      for (ondemand::field field : value.get_object()) {
+        field.unescaped_key().value();
+        Touch(field.value(), depth + 1);
+      }
       break;
     case json_type::array:
-      if (column.id() != Type::LIST) FailOnValue("an array", column);
-      for (ondemand::value item : value.get_array()) AppendValue(item, column.children()[0]);
-      column.CloseList();
-      break;
-    case json_type::boolean:
-      if (column.id() != Type::BOOL) FailOnValue(NumberText(value), column);
-      column.AppendValue(bool{value.get_bool()});
+      for (ondemand::value item : value.get_array()) Touch(item, depth + 1);
       break;
     case json_type::string:
-      if (const std::string_view text = value.get_string(); !AppendParsed(text, column))
-        FailOnValue(Quote(text), column);
+      value.get_string().value();
       break;
-    default: {
-      const bool takes_numbers = arrow::is_numeric(column.id()) || column.id() == Type::DECIMAL128;
-      if (!takes_numbers || !AppendParsed(NumberText(value), column))
-        FailOnValue("the number " + Quote(NumberText(value)), column);
-    }
+    case json_type::boolean:
+      value.get_bool().value();
+      break;
+    case json_type::null:
+      RequireNull(value);
+      break;
+    default:
+      if (!ParseNumber<double>(NumberText(value)))
+        throw simdjson::simdjson_error(simdjson::NUMBER_ERROR);
   }
 }
 
 }  // namespace
 
-struct JsonRowParser::State {
-  const ReadRequest& request;
-  ColumnBuilder rows;
-  std::vector<bool> had;
+class JsonValueReader::State {
+ public:
+  explicit State(const InputOptions& options)
+      : cells_(options, PointRule::kAlways, [] { return Habits(); }) {}
+
+  // The schema bounds the depth, since a value that it does not expect is refused unread.
+  void AppendValue(ondemand::value& value, ColumnBuilder& column) {
+    switch (value.type()) {
+      case json_type::null:
+        RequireNull(value);
+        column.AppendNull();
+        break;
+      case json_type::object:
+        column.id() == Type::STRUCT ? AppendFields(value, column) : AppendEntries(value, column);
+        break;
+      case json_type::array:
+        if (column.id() != Type::LIST) FailOnValue("an array", column);
+        for (ondemand::value item : value.get_array()) AppendValue(item, column.children()[0]);
+        column.CloseList();
+        break;
+      case json_type::boolean:
+        if (column.id() != Type::BOOL) FailOnValue(NumberText(value), column);
+        column.AppendValue(bool{value.get_bool()});
+        break;
+      case json_type::string:
+        cells_.Append(value.get_string(), column);
+        break;
+      default: {
+        const bool takes_numbers =
+            arrow::is_numeric(column.id()) || column.id() == Type::DECIMAL128;
+        if (!takes_numbers || !AppendParsed(NumberText(value), column))
+          FailOnValue("the number " + Quote(NumberText(value)), column);
+      }
+    }
+  }
+
+  // There is a `request` if the object is a row.
+  void AppendFields(ondemand::value& object, ColumnBuilder& record,
+                    const ReadRequest* request = nullptr) {
+    std::vector<ColumnBuilder>& columns = record.children();
+    const arrow::FieldVector& fields = record.type().fields();
+    int expected = 0;  // Rows mostly list their fields in the same order.
+    for (ondemand::field field : object.get_object()) {
+      const std::string_view name = field.unescaped_key();
+      const int index = expected < std::ssize(fields) && fields[expected]->name() == name
+                            ? expected
+                            : Find(record.type(), name, request);
+      if (index < 0) continue;
+      try {
+        if (columns[index].length() > record.length()) FailOnRepeat(record.type(), index, name);
+        AppendValue(field.value(), columns[index]);
+      } catch (const Error& error) {
+        ThrowLike(error, std::format("{} {}: {}", request != nullptr ? "column" : "field",
+                                     Quote(name), error.what()));
+      }
+      expected = index + 1;
+    }
+    if (request != nullptr) had.resize(columns.size());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const bool was_there = columns[i].length() > record.length();
+      if (request != nullptr) had[i] = was_there;
+      if (!was_there) columns[i].AppendNull();
+    }
+    record.CloseStruct();
+  }
+
   ondemand::parser parser;
+  std::vector<bool> had;
+
+ private:
+  struct Names {
+    NameIndex index;
+    Spellings spellings;
+  };
+
+  void AppendEntries(ondemand::value& object, ColumnBuilder& column) {
+    if (column.id() != Type::MAP) FailOnValue("an object", column);
+    ColumnBuilder& entries = column.children()[0];
+    for (ondemand::field field : object.get_object()) {
+      entries.children()[0].AppendBytes(field.unescaped_key());
+      AppendValue(field.value(), entries.children()[1]);
+      entries.CloseStruct();
+    }
+    column.CloseList();
+  }
+
+  Names& NamesOf(const arrow::DataType& record) {
+    if (const auto found = names_.find(&record); found != names_.end()) return found->second;
+    return names_.emplace(&record, Names{NameIndex(record.fields())}).first->second;
+  }
+
+  // -1 for a column to skip.
+  int Find(const arrow::DataType& record, std::string_view name, const ReadRequest* request) {
+    Names& names = NamesOf(record);
+    if (const auto found = names.spellings.find(name); found != names.spellings.end())
+      return found->second;
+    const int index =
+        request != nullptr ? MatchColumn(*request, names.index, name) : names.index.Find(name);
+    if (index < 0 && request == nullptr)
+      throw ColumnError(
+          std::format("the table's {} has no field {}", TypeName(record), Quote(name)));
+    names.spellings.emplace(name, index);
+    return index;
+  }
+
+  [[noreturn]] void FailOnRepeat(const arrow::DataType& record, int index, std::string_view name) {
+    for (const auto& [other, its_index] : NamesOf(record).spellings) {
+      if (its_index == index && other != name) FailOnNameClash(other, name);
+    }
+    if (record.field(index)->name() != name) FailOnNameClash(record.field(index)->name(), name);
+    Fail(ErrorKind::kBadInput, "the object has it twice");
+  }
+
+  CellReader cells_;
+  std::unordered_map<const arrow::DataType*, Names> names_;
 };
 
-JsonRowParser::JsonRowParser(const ReadRequest& request)
-    : state_(new State{request, RowBuilder(*request.columns),
-                       std::vector<bool>(request.columns->num_fields()), ondemand::parser()}) {}
+JsonValueReader::JsonValueReader(const InputOptions& options)
+    : state_(std::make_unique<State>(options)) {}
 
-JsonRowParser::~JsonRowParser() = default;
+JsonValueReader::~JsonValueReader() = default;
 
-void JsonRowParser::Append(std::string_view json) {
-  VisitJson(state_->parser, json, [&](ondemand::value& row) {
-    AppendFields(
-        row, state_->rows,
-        [&](const std::string& name) { return MatchColumn(state_->request, name); }, &state_->had);
-  });
+void JsonValueReader::AppendRow(std::string_view json, const ReadRequest& request,
+                                ColumnBuilder& rows) {
+  VisitJson(state_->parser, json,
+            [&](ondemand::value& row) { state_->AppendFields(row, rows, &request); });
 }
 
-bool JsonRowParser::LastRowHad(int column) const { return state_->had[column]; }
+bool JsonValueReader::LastRowHad(int column) const { return state_->had[column]; }
 
-BatchPtr JsonRowParser::Finish() { return FinishRows(state_->rows); }
+void JsonValueReader::AppendText(std::string_view json, ColumnBuilder& column) {
+  const simdjson::padded_string padded(json);
+  try {
+    VisitJson(state_->parser, padded,
+              [&](ondemand::value& value) { state_->AppendValue(value, column); });
+  } catch (const ColumnError&) {
+    if (IsWellFormedJson(padded)) throw;
+    Fail(ErrorKind::kBadInput, "{} is malformed or truncated JSON", Quote(json));
+  }
+}
 
 void AppendJsonText(std::string_view json, ColumnBuilder& column) {
-  thread_local ondemand::parser parser;
-  const simdjson::padded_string padded(json);
-  VisitJson(parser, padded, [&](ondemand::value& value) { AppendValue(value, column); });
+  const InputOptions options;
+  JsonValueReader(options).AppendText(json, column);
 }
 
-void FailOnValue(std::string_view found, const ColumnBuilder& column) {
-  Fail(ErrorKind::kBadInput, "{} does not fit the table's type, {}", found,
-       TypeName(column.type()));
+bool IsWellFormedJson(std::string_view json) {
+  thread_local ondemand::parser parser;
+  try {
+    VisitJson(parser, json, [](ondemand::value& value) { Touch(value, 0); });
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace parka

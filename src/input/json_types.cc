@@ -1,108 +1,216 @@
 #include <algorithm>
-#include <map>
 #include <optional>
+#include <utility>
+#include <vector>
 
 #include <arrow/type.h>
 
+#include "base/parallel.h"
 #include "input/json_cursor.h"
 #include "input/text_type.h"
+#include "schema/column_names.h"
 #include "schema/limits.h"
 
 namespace parka {
 namespace {
 
+using arrow::Type;
 using ondemand::json_type;
 
+// All that was seen in one place of the values.
 struct Node {
+  bool IsKnownAs(Type::type id) const { return known && known->id() == id; }
+
   std::string name;
+  TypePtr known;  // In the table.
   json_type kind = json_type::null;
+  bool has_null_word = false;
   TextType text;
-  std::vector<Node> children;
-  std::map<std::string, std::size_t, std::less<>> index_of;
+  std::vector<Node> children;  // Fields, or the one node of a list's items or a map's values.
+  Spellings spellings;
+  Spellings by_comparable_name;
+  std::optional<NameIndex> known_fields;
 };
 
-void AddValue(ondemand::value& value, Node& node, int depth, int& nodes) {
-  if (depth > kMaxNesting)
-    Fail(ErrorKind::kBadInput, "a value nests deeper than {} levels", kMaxNesting);
-  json_type kind = value.type();
-  if (kind == json_type::unknown) kind = json_type::number;
-  if (node.kind == json_type::null) node.kind = kind;
-  if (kind != node.kind) return;
-
-  if (kind == json_type::number) {
-    node.text.Add(NumberText(value));
-  } else if (kind == json_type::string) {
-    node.text.Add(value.get_string());
-  } else if (kind == json_type::array) {
-    node.children.resize(1);
-    for (ondemand::value item : value.get_array())
-      AddValue(item, node.children[0], depth + 1, nodes);
-  } else if (kind == json_type::object) {
-    for (ondemand::field field : value.get_object()) {
-      const std::string_view name = field.unescaped_key();
-      auto found = node.index_of.find(name);
-      if (found == node.index_of.end()) {
-        if (++nodes > kMaxColumns) {
-          Fail(ErrorKind::kBadInput,
-               "there are more than {} columns; declare an object with many keys as a map in "
-               "--schema",
-               kMaxColumns);
-        }
-        found = node.index_of.emplace(name, node.children.size()).first;
-        node.children.push_back({found->first});
-      }
-      AddValue(field.value(), node.children[found->second], depth + 1, nodes);
-    }
+Node& ItemOf(Node& node) {
+  if (node.children.empty()) {
+    Node& item = node.children.emplace_back();
+    if (node.IsKnownAs(Type::LIST)) item.known = node.known->field(0)->type();
+    if (node.IsKnownAs(Type::MAP)) item.known = node.known->field(0)->type()->field(1)->type();
   }
+  return node.children[0];
+}
+
+TypePtr TypeOf(const Node& node, const std::string& path, const TypeHints& hints);
+
+// The table's fields keep all but their type.
+arrow::FieldVector FieldsOf(const Node& node, const std::string& path, const TypeHints& hints,
+                            bool only_those_seen) {
+  arrow::FieldVector fields;
+  if (node.known && !only_those_seen) fields = node.known->fields();
+  for (const Node& child : node.children) {
+    const TypePtr type = TypeOf(child, path.empty() ? child.name : path + "." + child.name, hints);
+    const int index = child.known ? node.known_fields->Find(child.name) : -1;
+    const auto field =
+        index < 0 ? arrow::field(child.name, type) : node.known->field(index)->WithType(type);
+    (index < 0 || only_those_seen ? fields.emplace_back() : fields[index]) = field;
+  }
+  return fields;
+}
+
+TypePtr KnownTypeOf(const Node& node, const std::string& path, const TypeHints& hints) {
+  const TypePtr& known = node.known;
+  if (known->num_fields() == 0)
+    return node.text.Widen(known, DecimalMark::kPoint, NamesColumn(hints.identifiers, path));
+  if (node.children.empty()) return known;
+  if (known->id() == Type::STRUCT) return arrow::struct_(FieldsOf(node, path, hints, false));
+  const TypePtr item = TypeOf(node.children[0], path + "[]", hints);
+  if (known->id() == Type::LIST) return arrow::list(known->field(0)->WithType(item));
+  const auto& map = static_cast<const arrow::MapType&>(*known);
+  return arrow::map(map.key_type(), map.item_field()->WithType(item));
 }
 
 TypePtr TypeOf(const Node& node, const std::string& path, const TypeHints& hints) {
+  if (node.known) return KnownTypeOf(node, path, hints);
   const TypePtr parsed = node.text.Choose();
   switch (node.kind) {
     case json_type::boolean:
       return arrow::boolean();
     case json_type::number:
-      return parsed->id() == arrow::Type::INT64 || parsed->id() == arrow::Type::DECIMAL128
-                 ? parsed
-                 : arrow::float64();
-    case json_type::string:
-      return parsed->id() == arrow::Type::TIMESTAMP && std::ranges::contains(hints.ordering, path)
-                 ? parsed
-                 : arrow::utf8();
-    case json_type::array:
-      return arrow::list(TypeOf(node.children[0], path + "[]", hints));
-    case json_type::object: {
-      arrow::FieldVector fields;
-      for (const Node& child : node.children) {
-        fields.push_back(arrow::field(
-            child.name, TypeOf(child, path.empty() ? child.name : path + "." + child.name, hints)));
-      }
-      return arrow::struct_(fields);
+      return parsed->id() == Type::INT64 || parsed->id() == Type::DECIMAL128 ? parsed
+                                                                             : arrow::float64();
+    case json_type::string: {
+      const bool sorts_wrongly = parsed->id() == Type::TIMESTAMP ||
+                                 (parsed->id() == Type::DATE32 && node.text.is_respelt());
+      return sorts_wrongly && NamesColumn(hints.ordering, path) ? parsed : arrow::utf8();
     }
+    case json_type::array:
+      return arrow::list(node.children.empty() ? arrow::null()
+                                               : TypeOf(node.children[0], path + "[]", hints));
+    case json_type::object:
+      return arrow::struct_(FieldsOf(node, path, hints, false));
     default:
-      return arrow::null();
+      return node.has_null_word ? arrow::utf8() : arrow::null();
   }
+}
+
+// Whether a value of that kind tells anything of the node.
+bool Admit(Node& node, json_type kind) {
+  if (kind == json_type::null) return false;
+  if (!node.known) {
+    if (node.kind == json_type::null) node.kind = kind;
+    return kind == node.kind;
+  }
+  if (kind == json_type::array) return node.IsKnownAs(Type::LIST);
+  if (kind == json_type::object) return node.IsKnownAs(Type::STRUCT) || node.IsKnownAs(Type::MAP);
+  return node.IsKnownAs(Type::INT32) || node.IsKnownAs(Type::INT64);
 }
 
 }  // namespace
 
 struct JsonTypeFinder::State {
-  Node root{.kind = json_type::object};
+  Node& FieldOf(Node& node, std::string_view name) {
+    if (node.IsKnownAs(Type::MAP)) return ItemOf(node);
+    if (const auto found = node.spellings.find(name); found != node.spellings.end())
+      return node.children[found->second];
+    const auto [entry, is_new] =
+        node.by_comparable_name.try_emplace(ComparableName(name), node.children.size());
+    node.spellings.emplace(name, entry->second);
+    if (!is_new) return node.children[entry->second];
+    if (++nodes > kMaxColumns) {
+      Fail(ErrorKind::kBadInput,
+           "there are more than {} columns; declare an object with many keys as a map in --schema",
+           kMaxColumns);
+    }
+    if (node.known && !node.known_fields) node.known_fields.emplace(node.known->fields());
+    const int index = node.known ? node.known_fields->Find(name) : -1;
+    return node.children.emplace_back(
+        index < 0 ? Node{ToColumnName(name)}
+                  : Node{node.known->field(index)->name(), node.known->field(index)->type()});
+  }
+
+  void AddString(std::string_view text, Node& node) const {
+    // These are null among numbers, so they leave the kind open.
+    if (Trim(text).empty() || IsNullWord(text) || std::ranges::contains(options.nulls, text)) {
+      node.has_null_word = true;
+    } else if (node.kind == json_type::number && (text == "NaN" || text.ends_with("Infinity"))) {
+      node.text.AddPlainNumber(text);
+    } else if (Admit(node, json_type::string)) {
+      node.text.Add(text, options);
+    }
+  }
+
+  void AddValue(ondemand::value& value, Node& node, int depth) {
+    if (depth > kMaxNesting)
+      Fail(ErrorKind::kBadInput, "a value nests deeper than {} levels", kMaxNesting);
+    json_type kind = value.type();
+    if (kind == json_type::unknown) kind = json_type::number;
+    if (kind == json_type::string) {
+      AddString(value.get_string(), node);
+      return;
+    }
+    if (!Admit(node, kind)) return;
+    if (kind == json_type::number) {
+      node.text.AddPlainNumber(NumberText(value));
+    } else if (kind == json_type::array) {
+      for (ondemand::value item : value.get_array()) AddValue(item, ItemOf(node), depth + 1);
+    } else if (kind == json_type::object) {
+      for (ondemand::field field : value.get_object())
+        AddValue(field.value(), FieldOf(node, field.unescaped_key()), depth + 1);
+    }
+  }
+
+  void AddNode(const Node& later, Node& node) {
+    node.has_null_word = node.has_null_word || later.has_null_word;
+    if (!node.known && !Admit(node, later.kind)) return;
+    node.text.Add(later.text);
+    const bool is_list = node.known ? node.IsKnownAs(Type::LIST) : node.kind == json_type::array;
+    for (const Node& child : later.children)
+      AddNode(child, is_list ? ItemOf(node) : FieldOf(node, child.name));
+  }
+
+  const InputOptions& options;
+  Node root;
   int nodes = 0;
   ondemand::parser parser;
 };
 
-JsonTypeFinder::JsonTypeFinder() : state_(std::make_unique<State>()) {}
+JsonTypeFinder::JsonTypeFinder(const TypePtr& known, const InputOptions& options)
+    : state_(new State{options, {.known = known}, 0, ondemand::parser()}) {}
 
+JsonTypeFinder::JsonTypeFinder(JsonTypeFinder&&) noexcept = default;
 JsonTypeFinder::~JsonTypeFinder() = default;
 
 void JsonTypeFinder::Add(std::string_view json) {
   VisitJson(state_->parser, json,
-            [&](ondemand::value& row) { AddValue(row, state_->root, 0, state_->nodes); });
+            [&](ondemand::value& value) { state_->AddValue(value, state_->root, 0); });
 }
 
-TypePtr JsonTypeFinder::RowType(const TypeHints& hints) const {
-  return TypeOf(state_->root, "", hints);
+void JsonTypeFinder::Add(const JsonTypeFinder& later) {
+  state_->AddNode(later.state_->root, state_->root);
+}
+
+TypePtr JsonTypeFinder::ValueType(const std::string& column, const TypeHints& hints) const {
+  return TypeOf(state_->root, column, hints);
+}
+
+SchemaPtr JsonTypeFinder::Columns(const TypeHints& hints) const {
+  return arrow::schema(FieldsOf(state_->root, "", hints, true));
+}
+
+JsonTypeFinder FindJsonTypes(const Source& source, const TypePtr& known,
+                             const InputOptions& options, Executor& executor,
+                             const std::function<void(std::size_t, JsonTypeFinder&)>& add) {
+  JsonTypeFinder all(known, options);
+  InOrder<JsonTypeFinder> parts(executor, source.parts(), executor.threads() + 1,
+                                [&](std::size_t part) {
+                                  JsonTypeFinder finder(known, options);
+                                  AtPart(source, part, [&] { add(part, finder); });
+                                  return finder;
+                                });
+  while (const std::optional<JsonTypeFinder> part = parts.Next())
+    AtPart(source, 0, [&] { all.Add(*part); });
+  return all;
 }
 
 }  // namespace parka

@@ -1,57 +1,73 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "parka/input.h"
 #include "schema/column_builder.h"
 #include "write/source.h"
 
 namespace parka {
 
-// The text given to these classes must be followed in memory by this many readable bytes.
+// Unless it says otherwise, the text given to a function here must be followed in memory by this
+// many readable bytes.
 inline constexpr std::size_t kJsonPadding = 64;
 
-// Appends JSON objects as rows. Throws Error(kBadInput), naming the column.
-class JsonRowParser {
+// Appends JSON values to columns. After an Error(kBadInput), the column may hold half a value.
+// The options, and the columns' types, must outlive it.
+class JsonValueReader {
  public:
-  explicit JsonRowParser(const ReadRequest& request);
-  ~JsonRowParser();
+  explicit JsonValueReader(const InputOptions& options);
+  ~JsonValueReader();
 
-  void Append(std::string_view json);
+  // An object, to a builder of the request's columns. An error names the column.
+  void AppendRow(std::string_view json, const ReadRequest& request, ColumnBuilder& rows);
 
   // Whether the last row named that column of the request.
   bool LastRowHad(int column) const;
 
-  BatchPtr Finish();
+  // One value of a nested column, as a CSV cell holds it. Needs no padding.
+  void AppendText(std::string_view json, ColumnBuilder& column);
 
  private:
-  struct State;
+  class State;
   std::unique_ptr<State> state_;
 };
 
-// Finds the columns and types of JSON objects. A value's first type stands, so that loading can
-// name the row that disagrees.
+// AppendText() with no options.
+void AppendJsonText(std::string_view json, ColumnBuilder& column);
+
+// Whether all of it parses, and nests no deeper than the limit.
+bool IsWellFormedJson(std::string_view json);
+
+// Finds the type of JSON values. A value's first kind stands, so that loading can name the row that
+// disagrees.
 class JsonTypeFinder {
  public:
-  JsonTypeFinder();
+  // `known` is the table's type for the values, or null.
+  JsonTypeFinder(const TypePtr& known, const InputOptions& options);
+  JsonTypeFinder(JsonTypeFinder&&) noexcept;
   ~JsonTypeFinder();
 
   void Add(std::string_view json);
+  void Add(const JsonTypeFinder& later);
 
-  // Strings stay strings, except timestamps in an ordering column, which would sort wrongly as
-  // text.
-  TypePtr RowType(const TypeHints& hints) const;
+  // Strings stay strings, except times in an ordering column, which would sort wrongly as text.
+  TypePtr ValueType(const std::string& column, const TypeHints& hints) const;
+
+  // For objects that are rows: only the columns that they have.
+  SchemaPtr Columns(const TypeHints& hints) const;
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
 
-// One value of a nested column, as a CSV cell holds it. Needs no padding.
-void AppendJsonText(std::string_view json, ColumnBuilder& column);
-
-[[noreturn]] void FailOnValue(std::string_view found, const ColumnBuilder& column);
+// Has `add` put the values of each part into a finder, side by side, and joins them in order.
+JsonTypeFinder FindJsonTypes(const Source& source, const TypePtr& known,
+                             const InputOptions& options, Executor& executor,
+                             const std::function<void(std::size_t, JsonTypeFinder&)>& add);
 
 }  // namespace parka

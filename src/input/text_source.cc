@@ -1,7 +1,7 @@
 #include "input/text_source.h"
 
 #include <algorithm>
-#include <limits>
+#include <format>
 
 #include "base/fail.h"
 
@@ -10,20 +10,35 @@ namespace {
 
 constexpr std::int64_t kPartBytes = 4 << 20;
 
+// A shorter end joins the part before, so that the last part has the last row.
+constexpr std::int64_t kLeastPartBytes = 64 << 10;
+
+std::int64_t CountLineEnds(std::string_view text) {
+  std::int64_t count = std::ranges::count(text, '\n');
+  for (std::size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
+    count += text.substr(at).starts_with("\r\n") ? 0 : 1;
+  return count;
+}
+
 }  // namespace
 
 void TextSource::CutIntoParts(std::int64_t start,
                               const std::function<std::size_t(std::string_view)>& whole_rows) {
   bounds_ = {start};
-  for (std::int64_t size = kPartBytes; bounds_.back() + size < file_.size();) {
-    const auto length = static_cast<std::int64_t>(whole_rows(file_.Read(bounds_.back(), size)));
+  for (std::int64_t size = kPartBytes;;) {
+    if (file_.Read(bounds_.back() + size, 1).empty()) break;
+    std::string text = file_.Read(bounds_.back(), size);
+    if (text.ends_with('\r')) text.pop_back();  // It may be half of a line end.
+    const auto length = static_cast<std::int64_t>(whole_rows(text));
     if (length == 0 && size >= kMaxRowBytes) {
-      Fail(ErrorKind::kBadInput, "the row at byte {} is longer than {} MiB", bounds_.back(),
-           kMaxRowBytes >> 20);
+      Fail(ErrorKind::kBadInput,
+           "the row at byte {} is longer than {} MiB, or has a quote that is never closed",
+           bounds_.back(), kMaxRowBytes >> 20);
     }
     if (length > 0) bounds_.push_back(bounds_.back() + length);
     size = length > 0 ? kPartBytes : 2 * size;
   }
+  if (bounds_.size() > 1 && file_.size() - bounds_.back() < kLeastPartBytes) bounds_.pop_back();
   if (bounds_.back() < file_.size()) bounds_.push_back(file_.size());
 }
 
@@ -31,18 +46,36 @@ std::string TextSource::TextOf(std::size_t part) const {
   return file_.Read(bounds_[part], bounds_[part + 1] - bounds_[part]);
 }
 
-std::string TextSource::Locate(std::size_t part, std::int64_t row) const {
-  std::int64_t rows = 1 + row;
-  std::int64_t line = 1 + std::ranges::count(file_.Read(0, bounds_[0]), '\n');
-  for (std::size_t earlier = 0; earlier < part; ++earlier) {
-    const std::string text = TextOf(earlier);
-    rows += SkipRows(text, std::numeric_limits<std::int32_t>::max()).rows;
-    line += std::ranges::count(text, '\n');
+TextSource::Position TextSource::StartOf(std::size_t part) const {
+  const std::scoped_lock lock(mutex_);
+  if (starts_.empty()) starts_.push_back({1, 1 + CountLineEnds(file_.Read(0, bounds_[0]))});
+  while (starts_.size() <= part) {
+    const std::string text = TextOf(starts_.size() - 1);
+    const Position before = starts_.back();
+    starts_.push_back({before.row + std::ssize(RowsIn(text)), before.line + CountLineEnds(text)});
   }
+  return starts_[part];
+}
+
+std::vector<RowOrigin> TextSource::Locate(std::size_t part,
+                                          std::span<const std::int64_t> rows) const {
+  const Position start = StartOf(part);
   const std::string text = TextOf(part);
-  const std::size_t start = text.find_first_not_of("\r\n", row > 0 ? SkipRows(text, row).bytes : 0);
-  line += std::ranges::count(text.substr(0, start), '\n');
-  return rows == line ? std::format("row {}", rows) : std::format("row {} (line {})", rows, line);
+  const std::vector<std::string_view> all = RowsIn(text);
+  std::vector<RowOrigin> origins;
+  std::int64_t line = start.line;
+  const char* counted = text.data();
+  for (const std::int64_t row : rows) {
+    const std::string_view found =
+        row < std::ssize(all) ? all[row] : std::string_view(text).substr(text.size());
+    line += CountLineEnds({counted, std::to_address(found.begin())});
+    counted = std::to_address(found.begin());
+    const std::int64_t number = start.row + row;
+    origins.push_back({number == line ? std::format("row {}", number)
+                                      : std::format("row {} (line {})", number, line),
+                       std::string(found)});
+  }
+  return origins;
 }
 
 }  // namespace parka

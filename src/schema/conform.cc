@@ -1,6 +1,7 @@
 #include "schema/conform.h"
 
 #include <algorithm>
+#include <format>
 #include <ranges>
 
 #include <arrow/array.h>
@@ -14,6 +15,7 @@
 #include "base/text.h"
 #include "schema/avro_type.h"
 #include "schema/column_builder.h"
+#include "schema/column_error.h"
 #include "schema/value_parse.h"
 #include "schema/value_text.h"
 
@@ -36,7 +38,8 @@ Family FamilyOf(Type::type id) {
 }
 
 [[noreturn]] void FailOnType(const arrow::DataType& from, const arrow::DataType& to) {
-  Fail(ErrorKind::kBadInput, "found type {} where the table has {}", TypeName(from), TypeName(to));
+  throw ColumnError(
+      std::format("found type {} where the table has {}", TypeName(from), TypeName(to)));
 }
 
 ArrayPtr CastExactly(const ArrayPtr& values, const TypePtr& to) {
@@ -218,8 +221,8 @@ class Conformer {
     for (const auto& field : structs.type()->fields()) {
       if (origin_ == Origin::kInput &&
           !static_cast<const arrow::StructType&>(*to).GetFieldByName(field->name())) {
-        Fail(ErrorKind::kBadInput, "the table's {} has no field {}", TypeName(*to),
-             Quote(field->name()));
+        throw ColumnError(
+            std::format("the table's {} has no field {}", TypeName(*to), Quote(field->name())));
       }
     }
     arrow::ArrayDataVector children;
@@ -240,17 +243,19 @@ class Conformer {
 [[noreturn]] void FailAtFirstBadRow(const Conformer& conformer, const ArrayPtr& values,
                                     const arrow::Field& target, const Error& first_error) {
   std::string reason = first_error.what();
+  bool is_of_column = !values || IsColumnError(first_error);
   const auto fails = [&](std::int64_t begin, std::int64_t count) {
     try {
       conformer.Field(values->Slice(begin, count), target, count);
       return false;
     } catch (const Error& error) {
       reason = error.what();
+      is_of_column = IsColumnError(error);
       return true;
     }
   };
   std::int64_t row = 0;
-  if (values) {
+  if (values && values->length() > 1) {
     for (std::int64_t count = values->length(); count > 1;) {
       const std::int64_t half = count / 2;
       const bool in_first_half = fails(row, half);
@@ -259,7 +264,9 @@ class Conformer {
     }
     fails(row, 1);
   }
-  FailAtRow(row, "column {}: {}", Quote(target.name()), reason);
+  const std::string message = std::format("column {}: {}", Quote(target.name()), reason);
+  if (is_of_column) throw ColumnError(message, row);
+  throw Error(ErrorKind::kBadInput, message, row);
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ enum class Origin : std::uint8_t {
 
 // Gives `batch` the columns and types of `target`, matching by name, and fills missing columns with
 // nulls. Other top-level columns are left out. Throws Error(kBadInput) with the first row that does
-// not fit.
+// not fit, which is a ColumnError if no value of that column could.
 BatchPtr Conform(const arrow::RecordBatch& batch, const SchemaPtr& target, Origin origin);
 
 }  // namespace parka

@@ -2,6 +2,8 @@
 
 #include <arrow/type.h>
 
+#include "schema/column_names.h"
+
 namespace parka {
 namespace {
 
@@ -9,12 +11,13 @@ using arrow::Type;
 
 TypePtr UnifyStructs(const arrow::DataType& first, const arrow::DataType& second) {
   arrow::FieldVector fields = first.fields();
+  const NameIndex names(fields);
   for (const auto& field : second.fields()) {
-    const int index = static_cast<const arrow::StructType&>(first).GetFieldIndex(field->name());
+    const int index = names.Find(field->name());
     if (index < 0) {
       fields.push_back(field);
     } else {
-      fields[index] = field->WithType(UnifyTypes(fields[index]->type(), field->type()));
+      fields[index] = fields[index]->WithType(UnifyTypes(fields[index]->type(), field->type()));
     }
   }
   return arrow::struct_(fields);
@@ -29,6 +32,11 @@ TypePtr UnifyTypes(const TypePtr& first, const TypePtr& second) {
     return UnifyStructs(*first, *second);
   if (first->id() == Type::LIST && second->id() == Type::LIST) {
     return arrow::list(UnifyTypes(first->field(0)->type(), second->field(0)->type()));
+  }
+  if (first->id() == Type::MAP && second->id() == Type::MAP) {
+    const TypePtr entries = UnifyTypes(first->field(0)->type(), second->field(0)->type());
+    if (entries->num_fields() == 2)
+      return arrow::map(entries->field(0)->type(), entries->field(1)->type());
   }
   const auto merged = arrow::field("", first)->MergeWith(arrow::field("", second),
                                                          arrow::Field::MergeOptions::Permissive());

@@ -1,6 +1,8 @@
 #include "schema/value_parse.h"
 
-#include <limits>
+#include <cmath>
+#include <format>
+#include <string>
 
 #include <arrow/array.h>
 #include <arrow/type.h>
@@ -56,14 +58,24 @@ std::optional<Integer> ParseInteger(std::string_view text) {
   return whole ? ParseNumber<Integer>(whole->ToIntegerString()) : std::nullopt;
 }
 
+// Some programs print a large double as its shortest digits, and zeros up to the point.
+bool SpellsDouble(std::string_view digits, double value) {
+  if (digits == std::format("{:.0f}", value)) return true;
+  constexpr std::size_t kLongestShortest = 17;
+  return digits.find_last_not_of('0') < kLongestShortest;
+}
+
 // A fraction is rounded as always, but an integer that would change is likely an id.
 std::optional<double> ParseDouble(std::string_view text) {
   constexpr std::size_t kExactDigits = 15;
   const auto value = ParseNumber<double>(WithoutPlus(text));
-  const auto integer = text.size() > kExactDigits ? ParseNumber<std::int64_t>(text) : std::nullopt;
-  return value && integer && static_cast<long double>(*value) != static_cast<long double>(*integer)
-             ? std::nullopt
-             : value;
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (!value || digits.size() <= kExactDigits || !IsDigits(digits)) return value;
+  const auto integer = ParseNumber<std::int64_t>(text);
+  const bool is_exact = integer
+                            ? static_cast<long double>(*value) == static_cast<long double>(*integer)
+                            : SpellsDouble(digits, std::abs(*value));
+  return is_exact ? value : std::nullopt;
 }
 
 template <typename ArrowType>

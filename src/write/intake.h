@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -21,10 +22,14 @@ struct Intake {
 
   // Checks and converts a batch, on any thread. It throws Error(kBadInput) with a bad row's index,
   // or returns what is left to do; those steps run on the calling thread, in the order of the rows.
+  // With `reject`, it is also tried on pieces of a bad batch, whose steps are dropped.
   std::function<std::function<void()>(const arrow::RecordBatch&)> prepare;
 
   // If set, it takes the bad rows in their order, on the calling thread, and the rest go on.
   std::function<void(const RejectedRow&)> reject;
+
+  // About how many bytes of decoded rows may wait for their steps.
+  std::int64_t bytes_ahead = 160 << 20;
 };
 
 // Reads the sources side by side, a bounded way ahead. An error names its file and row.

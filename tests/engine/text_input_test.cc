@@ -44,6 +44,21 @@ TEST_F(TextInput, TakesTypesFromEveryRowOfEveryFile) {
   EXPECT_THAT(std::span(rows).first(3), ElementsAre("-1,0.5,", "-2,,\"[1.0,2.5]\"", "0,1.0,"));
 }
 
+TEST_F(TextInput, CutsArraysAndPaddedRowsBetweenRows) {
+  table_
+      .Upsert(Text("[" + Repeated(R"({{"id": {}, "note": "]}},\"["}},)") + R"({"id": -1}])"),
+              {.key = {"id"}})
+      .value();
+  const Lines rows = RowsOf(table_.Read());
+  EXPECT_THAT(std::span(rows).first(2), ElementsAre("-1,", R"(0,"]},""[")"));
+  EXPECT_EQ(table_.Upsert(Text("id, note\r\n" + Repeated("{}, \"a,\nb\nc\nd\"\r\n")))
+                .value()
+                .rows.updated,
+            300'000);
+  EXPECT_THAT(Refusal("id, note\r\n" + Repeated("{}, \"a,\nb\nc\"\r\n") + ",\r\n, x\r\n"),
+              HasSubstr("row 300001 (line 900003): column 'id'"));
+}
+
 TEST_F(TextInput, NamesARowFarIntoTheFile) {
   EXPECT_THAT(Refusal("id,note\n" + Repeated("{},\"two lines of\nsome text\"\n") + "\n,x\n"),
               HasSubstr("row 300001 (line 600003): column 'id'"));
@@ -56,8 +71,11 @@ TEST_F(TextInput, NamesWhatItCannotRead) {
   EXPECT_THAT(Refusal("id,note\n1,ok\n2,caf\xE9\n"),
               HasSubstr("row 2 (line 3): column 'note': the value is not a valid UTF-8"));
   EXPECT_THAT(Refusal("\xFF\xFEi"), HasSubstr("UTF-16"));
-  EXPECT_THAT(Refusal("id;note\n1;a\n"), HasSubstr("semicolons"));
-  EXPECT_THAT(Refusal("[{\"id\": 1}]"), HasSubstr("one whole object on each line"));
+  EXPECT_THAT(Refusal("{\"id\": \"\xE9\"}"), HasSubstr("--encoding"));
+  EXPECT_THAT(Refusal("{\"id\": 1}\n[2]"), HasSubstr("one whole object on each line"));
+  EXPECT_THAT(Refusal("[{\"id\": 1},\n7]"), HasSubstr("row 2: found '7'"));
+  EXPECT_THAT(Refusal("[{\"id\": 1}, {\"id\": 2}"), HasSubstr("truncated"));
+  EXPECT_THAT(Refusal("[{\"id\": 1}, {\"id\": 2, \"a\": [3]"), HasSubstr("truncated"));
 }
 
 TEST_F(TextInput, PastTheLimitsIsRefused) {

@@ -15,9 +15,11 @@
 #include "codec/bloom_filter.h"
 #include "codec/log_content.h"
 #include "codec/log_file.h"
-#include "input/input_file.h"
+#include "input/cell_reader.h"
+#include "input/sources.h"
 #include "parka/sql.h"
 #include "schema/column_ids.h"
+#include "schema/column_names.h"
 #include "schema/conform.h"
 #include "schema/key_generator.h"
 #include "schema/new_schema.h"
@@ -113,35 +115,56 @@ void FuzzText(std::string_view bytes) {
                   bytes);
   SplitSql(bytes);
   Quote(bytes);
+  if (!IsAvroName(ToColumnName(bytes))) std::abort();
+  const InputOptions options;
+  TextType().Add(bytes, options);
   for (const TypePtr& type : PlainTypes()) {
     ColumnBuilder column(type);
+    Try([&] {
+      ColumnBuilder spelt(type);
+      CellReader(options, PointRule::kIfShown, [] { return Habits(); }).Append(bytes, spelt);
+    });
     std::string text;
     if (AppendParsed(bytes, column)) AppendJavaText(ColumnView(*column.Finish()), 0, text);
   }
   FollowingInstantTime(ParseTimeArgument(bytes, Zone::kUtc, Rounding::kUp));
 }
 
-void FuzzSource(SourcePtr (*open)(InputFile), std::string_view bytes) {
+void FuzzSource(InputFormat format, std::string_view bytes) {
   const Descriptor file(memfd_create("input", 0));
   if (write(file.get(), std::to_address(bytes.begin()), bytes.size()) < 0) std::abort();
-  const SourcePtr source = open(InputFile("/proc/self/fd/" + std::to_string(file.get())));
+  const SourcePtr source =
+      Input::FromFiles({"/proc/self/fd/" + std::to_string(file.get())}, {.format = format})
+          .sources()
+          .at(0);
   const SchemaPtr columns =
-      NewTableSchema("t", *source->InferSchema({.ordering = {"ts"}}, *ThreadPool(1))).user;
+      NewTableSchema(
+          "t", *source->InferSchema({.ordering = {"ts"}, .skips_bad_rows = true}, *ThreadPool(1)))
+          .user;
   for (std::size_t part = 0; part < source->parts(); ++part) {
+    std::vector<std::int64_t> bad;
+    const ReadRequest request{.columns = columns,
+                              .set_aside = [&](const BadRow& row) { bad.push_back(row.row); }};
     AtPart(*source, part, [&] {
-      source->Read(part, {columns}, [&](const BatchPtr& batch) {
+      source->Read(part, request, [&](const BatchPtr& batch) {
         Print(*Conform(*batch, columns, Origin::kInput));
       });
     });
+    source->Locate(part, bad);
   }
 }
 
 std::function<void(std::string_view)> ChosenTarget() {
   const std::map<std::string, std::function<void(std::string_view)>> targets = {
-      {"bloom", FuzzBloom},       {"csv", std::bind_front(FuzzSource, OpenCsvSource)},
-      {"document", FuzzDocument}, {"json", std::bind_front(FuzzSource, OpenJsonSource)},
-      {"log", FuzzLog},           {"properties", FuzzProperties},
-      {"schema", FuzzSchema},     {"text", FuzzText}};
+      {"avro", std::bind_front(FuzzSource, InputFormat::kAvro)},
+      {"bloom", FuzzBloom},
+      {"csv", std::bind_front(FuzzSource, InputFormat::kCsv)},
+      {"document", FuzzDocument},
+      {"json", std::bind_front(FuzzSource, InputFormat::kJson)},
+      {"log", FuzzLog},
+      {"properties", FuzzProperties},
+      {"schema", FuzzSchema},
+      {"text", FuzzText}};
   const char* name = secure_getenv("PARKA_FUZZ_TARGET");
   return targets.at(name != nullptr ? name : "");
 }
