@@ -24,6 +24,29 @@ arrow::csv::ParseOptions OptionsFor(char delimiter) {
   return options;
 }
 
+// Arrow's fast search takes a NUL for the end of the text, and misses the quote or delimiter after
+// it. So the parser gets another byte in its place: one that the text lacks, as UTF-8 always does.
+class MaskedText {
+ public:
+  explicit MaskedText(std::string_view text) : view_(text) {
+    if (!text.contains('\0')) return;
+    for (mask_ = '\xF5'; mask_ != '\xFF' && text.contains(mask_);) ++mask_;
+    copy_ = text;
+    std::ranges::replace(copy_, '\0', mask_);
+    view_ = copy_;
+  }
+  MaskedText(const MaskedText&) = delete;
+  MaskedText& operator=(const MaskedText&) = delete;
+
+  std::string_view view() const { return view_; }
+  char mask() const { return mask_; }
+
+ private:
+  std::string_view view_;
+  std::string copy_;
+  char mask_ = '\0';
+};
+
 // A width of -1 takes that of the first row.
 std::unique_ptr<BlockParser> Parse(std::string_view text, char delimiter, int width,
                                    const std::function<void(const InvalidRow&)>& skip) {
@@ -53,8 +76,9 @@ bool IsBlank(std::string_view row, char delimiter) {
 std::vector<CsvRow> SplitCsvRows(std::string_view text, char delimiter) {
   std::vector<CsvRow> rows;
   // No row has no cells, so the parser hands over each with its text.
-  Parse(text, delimiter, 0, [&](const InvalidRow& row) {
-    std::string_view line = row.text;
+  const MaskedText masked(text);
+  Parse(masked.view(), delimiter, 0, [&](const InvalidRow& row) {
+    std::string_view line = text.substr(row.text.begin() - masked.view().begin(), row.text.size());
     while (line.ends_with('\r') || line.ends_with('\n')) line.remove_suffix(1);
     if (!IsBlank(line, delimiter)) rows.push_back({line, row.actual_columns});
   });
@@ -63,20 +87,23 @@ std::vector<CsvRow> SplitCsvRows(std::string_view text, char delimiter) {
 
 std::vector<std::string> SplitCsvCells(std::string_view row, char delimiter) {
   std::vector<std::string> cells;
-  const auto parser = Parse(row, delimiter, -1, [](const InvalidRow& /*row*/) {});
+  const MaskedText masked(row);
+  const auto parser = Parse(masked.view(), delimiter, -1, [](const InvalidRow& /*row*/) {});
   if (parser->num_rows() == 0) return cells;
   Check(parser->VisitLastRow([&](const std::uint8_t* data, std::uint32_t size, bool /*quoted*/) {
     cells.emplace_back(Trim(std::string_view(reinterpret_cast<const char*>(data), size)));
+    std::ranges::replace(cells.back(), masked.mask(), '\0');
     return arrow::Status::OK();
   }));
   return cells;
 }
 
 std::size_t WholeCsvRows(std::string_view text, char delimiter) {
+  const MaskedText masked(text);
   BufferPtr whole;
   BufferPtr partial;
   Check(arrow::csv::MakeChunker(OptionsFor(delimiter))
-            ->Process(std::make_shared<arrow::Buffer>(text), &whole, &partial));
+            ->Process(std::make_shared<arrow::Buffer>(masked.view()), &whole, &partial));
   return whole->size();
 }
 
@@ -103,11 +130,13 @@ std::string WithoutPadding(std::string_view text, char delimiter) {
 CsvCells::CsvCells(std::string_view text, char delimiter, int width) {
   bool is_even = true;
   const auto note = [&](const InvalidRow& /*row*/) { is_even = false; };
-  parser_ = Parse(text, delimiter, width, note);
+  const MaskedText masked(text);
+  mask_ = masked.mask();
+  parser_ = Parse(masked.view(), delimiter, width, note);
   if (is_even && !HasBlankRow()) return;
 
   std::string even;
-  for (const auto [number, row] : std::views::enumerate(SplitCsvRows(text, delimiter))) {
+  for (const auto [number, row] : std::views::enumerate(SplitCsvRows(masked.view(), delimiter))) {
     if (row.cells == width) {
       (even += row.text) += '\n';
       rows_.push_back(number);
@@ -117,6 +146,12 @@ CsvCells::CsvCells(std::string_view text, char delimiter, int width) {
     }
   }
   parser_ = Parse(even, delimiter, width, note);
+}
+
+std::string CsvCells::Unmask(std::string_view cell) const {
+  std::string text(cell);
+  std::ranges::replace(text, mask_, '\0');
+  return text;
 }
 
 bool CsvCells::HasBlankRow() const {

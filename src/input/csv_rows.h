@@ -44,17 +44,21 @@ class CsvCells {
   template <typename Visit>
   void ForEach(int column, const Visit& visit) const {
     std::int64_t index = 0;
-    Check(parser_->VisitColumn(
-        column, [&](const std::uint8_t* data, std::uint32_t size, bool quoted) {
-          visit(index++, std::string_view(reinterpret_cast<const char*>(data), size),
-                size == 0 && !quoted);
-          return arrow::Status::OK();
-        }));
+    std::string unmasked;
+    Check(parser_->VisitColumn(column,
+                               [&](const std::uint8_t* data, std::uint32_t size, bool quoted) {
+                                 std::string_view text(reinterpret_cast<const char*>(data), size);
+                                 if (mask_ != '\0') text = unmasked = Unmask(text);
+                                 visit(index++, text, size == 0 && !quoted);
+                                 return arrow::Status::OK();
+                               }));
   }
 
  private:
   bool HasBlankRow() const;
+  std::string Unmask(std::string_view cell) const;
 
+  char mask_ = '\0';  // What the parser was given for NUL.
   std::unique_ptr<arrow::csv::BlockParser> parser_;
   std::vector<BadRow> misshapen_;
   std::vector<std::int64_t> rows_;

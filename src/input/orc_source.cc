@@ -1,4 +1,5 @@
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include <arrow/type.h>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "input/typed_source.h"
 
 namespace parka {
@@ -24,6 +26,16 @@ std::unique_ptr<ORCFileReader> OpenFooter(const InputFile& file) {
          reader.status().message());
   }
   return Check(std::move(reader));
+}
+
+// Arrow does not say which column it failed on, as it does on a time beyond the year 2262.
+void NameBadColumn(ORCFileReader& reader, std::int64_t first_row) {
+  std::int64_t stripe = 0;
+  while (reader.GetStripeInformation(stripe).first_row_id < first_row) ++stripe;
+  for (const std::string& name : Check(reader.ReadSchema())->field_names()) {
+    const arrow::Status status = reader.ReadStripe(stripe, std::vector{name}).status();
+    if (!status.ok()) Fail(ErrorKind::kBadInput, "column {}: {}", Quote(name), status.message());
+  }
 }
 
 class OrcSource final : public TypedSource {
@@ -47,7 +59,12 @@ class OrcSource final : public TypedSource {
     Check(reader->Seek(stripes_[part].first_row_id));
     const auto batches =
         Check(reader->NextStripeReader(RowsPerBatch(stripes_[part].num_rows, PartBytes(part))));
-    while (const BatchPtr batch = Check(batches->Next())) take(batch, {});
+    while (true) {
+      const arrow::Result<BatchPtr> batch = batches->Next();
+      if (!batch.ok()) NameBadColumn(*reader, stripes_[part].first_row_id);
+      if (!Check(batch)) return;
+      take(*batch, {});
+    }
   }
 
   InputFile file_;

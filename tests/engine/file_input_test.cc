@@ -134,6 +134,11 @@ TEST_F(FileInput, LosesNoNanosecond) {
   EXPECT_THAT(Refusal(Avro(kNanos, "null", {{1, 2000}, {2, 2001}})),
               HasSubstr("row 2: column 'at'"));
 
+  EXPECT_THAT(Refusal(Orc(BatchOf(
+                  {field("id", arrow::int32()), field("at", arrow::timestamp(TimeUnit::MICRO))},
+                  R"([[1, "9999-12-31"]])"))),
+              HasSubstr("column 'at'"));
+
   const auto int96 = [](const TypePtr& type, std::string_view rows) {
     return Parquet(BatchOf({field("id", arrow::int32()), field("at", type)}, rows), true);
   };

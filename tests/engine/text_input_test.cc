@@ -59,6 +59,18 @@ TEST_F(TextInput, CutsArraysAndPaddedRowsBetweenRows) {
               HasSubstr("row 300001 (line 900003): column 'id'"));
 }
 
+TEST_F(TextInput, KeepsANulWhereverItIs) {
+  std::string text = "id,note\n";
+  std::string expected;
+  for (int id = 0; id < 30; ++id) {
+    const std::string note(40 + id, 'x');
+    text += std::format("{0},{2}{1}{3}{2}\n", id, note, id % 2 == 0 ? "\"" : "", '\0');
+    expected += std::format("{{\"id\":{},\"note\":\"{}\\u0000\"}}\n", id, note);
+  }
+  table_.Upsert(Text(text), {.key = {"id"}}).value();
+  EXPECT_EQ(SortedLines(Format(table_.Read(), OutputFormat::kJsonLines)), SortedLines(expected));
+}
+
 TEST_F(TextInput, NamesARowFarIntoTheFile) {
   EXPECT_THAT(Refusal("id,note\n" + Repeated("{},\"two lines of\nsome text\"\n") + "\n,x\n"),
               HasSubstr("row 300001 (line 600003): column 'id'"));
