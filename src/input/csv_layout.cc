@@ -1,22 +1,21 @@
 #include "input/csv_layout.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
-#include <arrow/type.h>
 #include <simdjson.h>
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "input/csv_margins.h"
 #include "input/csv_rows.h"
 #include "input/input_stream.h"
-#include "input/text_type.h"
-#include "schema/avro_type.h"
 #include "schema/column_names.h"
 #include "schema/limits.h"
 
@@ -29,14 +28,6 @@ constexpr std::size_t kSampleRows = 50;
 constexpr std::int64_t kMaxHeaderBytes = 4 << 20;
 
 bool IsFilled(const std::string& cell) { return !cell.empty(); }
-
-// A number, a date or a truth value.
-bool IsValue(const std::string& cell) {
-  TextType type;
-  type.Add(cell, {});
-  const arrow::Type::type id = type.Choose()->id();
-  return IsDigits(cell) || (id != arrow::Type::STRING && id != arrow::Type::NA);
-}
 
 // The first rows, as one delimiter would have them.
 struct Sample {
@@ -82,49 +73,6 @@ Sample ChooseDelimiter(std::string_view text, bool is_whole_file, const std::str
   }
   Fail(ErrorKind::kBadInput, "both {} and {} could separate the columns; choose with --delimiter",
        Quote({&samples[0].delimiter, 1}), Quote({&samples[1].delimiter, 1}));
-}
-
-// Whether a row has only names, one of them above a column of numbers or dates.
-bool NamesValues(std::span<const Cells> rows) {
-  const Cells& names = rows[0];
-  if (std::ranges::any_of(names, IsValue) || std::ranges::any_of(names, IsNullWord)) return false;
-  for (std::size_t column = 0; column < names.size(); ++column) {
-    int balance = 0;
-    for (const Cells& row : rows.subspan(1)) {
-      if (column < row.size() && IsFilled(row[column])) balance += IsValue(row[column]) ? 1 : -1;
-    }
-    if (IsFilled(names[column]) && balance > 0) return true;
-  }
-  return false;
-}
-
-// The first row that names every column in use, if what lies above it is plainly not the header.
-std::size_t FindHeader(const Sample& sample, std::span<const Cells> rows) {
-  std::vector<bool> is_used(sample.width);
-  for (const Cells& row : rows) {
-    if (std::ssize(row) != sample.width) continue;
-    for (int i = 0; i < sample.width; ++i) is_used[i] = is_used[i] || IsFilled(row[i]);
-  }
-  const auto is_complete = [&](const Cells& row) {
-    for (int i = 1; i < sample.width; ++i) {  // A data frame's index has no name.
-      if (is_used[i] && (i >= std::ssize(row) || !IsFilled(row[i]))) return false;
-    }
-    return true;
-  };
-  const std::size_t found = std::ranges::find_if(rows, is_complete) - rows.begin();
-  if (found == 0 || found == rows.size()) return 0;
-  if (NamesValues(rows.subspan(found))) return found;
-
-  const auto is_title = [](const Cells& row) {
-    return row[0].starts_with('#') || std::ranges::count_if(row, IsFilled) == 1;
-  };
-  // One bare name right above the rows is the header of a single column.
-  const std::string_view gap(sample.rows[0].text.end(), sample.rows[1].text.begin());
-  const bool is_name =
-      rows[0].size() == 1 && IsAvroName(rows[0][0]) && (gap.size() == 1 || gap == "\r\n");
-  return std::ranges::all_of(rows.first(found), is_title) && !is_name && !IsValue(rows[found][0])
-             ? found
-             : 0;
 }
 
 // Delimiters may trail the header or the rows alone.
@@ -218,9 +166,11 @@ CsvLayout FindCsvLayout(const InputFile& file, const InputOptions& options) {
     return SplitCsvCells(WithoutPadding(row.text, sample.delimiter), sample.delimiter);
   };
   auto rows = sample.rows | std::views::transform(split) | std::ranges::to<std::vector>();
-  const std::size_t header = options.skip_rows ? 0 : FindHeader(sample, rows);
+  const std::size_t header = options.skip_rows ? 0 : FindHeaderRow(sample.rows, rows, sample.width);
 
   const std::string_view line = sample.rows[header].text;
+  if (WholeCsvRows(WithoutPadding(line, sample.delimiter) + "\n", sample.delimiter) == 0)
+    Fail(ErrorKind::kBadInput, "a quote in the header is never closed");
   if (!simdjson::validate_utf8(line))
     Fail(ErrorKind::kBadInput, "the header is not valid UTF-8; {}", kEncodingAdvice);
   CsvLayout layout{.delimiter = sample.delimiter,
@@ -231,18 +181,6 @@ CsvLayout FindCsvLayout(const InputFile& file, const InputOptions& options) {
   if (layout.names.size() == 1 && !given) layout.delimiter = ',';
   ToColumnNames(layout.names | std::views::filter(IsFilled) | std::ranges::to<std::vector>());
   return layout;
-}
-
-bool IsTotalsRow(std::span<const std::string> cells) {
-  constexpr std::array<std::string_view, 5> kLabels = {"total", "totals", "grand total", "subtotal",
-                                                       "sum"};
-  const auto label = std::ranges::find_if(cells, IsFilled);
-  if (label == cells.end()) return false;
-  const std::span rest(label + 1, cells.end());
-  const auto is_sum_or_gap = [](const std::string& cell) { return cell.empty() || IsValue(cell); };
-  return std::ranges::contains(kLabels,
-                               Lower(label->substr(0, label->find_last_not_of(": ") + 1))) &&
-         std::ranges::any_of(rest, IsFilled) && std::ranges::all_of(rest, is_sum_or_gap);
 }
 
 }  // namespace parka

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -20,8 +19,5 @@ struct CsvLayout {
 
 // Goes by the first rows. Throws Error(kBadInput), naming a flag, where they leave it open.
 CsvLayout FindCsvLayout(const InputFile& file, const InputOptions& options);
-
-// Whether the cells are a label such as "Total", and then only numbers and gaps.
-bool IsTotalsRow(std::span<const std::string> cells);
 
 }  // namespace parka

@@ -141,8 +141,12 @@ CsvCells::CsvCells(std::string_view text, char delimiter, int width) {
       (even += row.text) += '\n';
       rows_.push_back(number);
     } else {
-      misshapen_.push_back({number, std::format("found {} values where the header has {} columns",
-                                                row.cells, width)});
+      misshapen_.push_back(
+          {number,
+           std::format(
+               "found {} values where the header has {} columns{}", row.cells, width,
+               width == 1 ? "; --skip-rows passes over a title, and --delimiter names the separator"
+                          : "")});
     }
   }
   parser_ = Parse(even, delimiter, width, note);

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "input/csv_habits.h"
 #include "input/csv_layout.h"
+#include "input/csv_margins.h"
 #include "input/csv_rows.h"
 #include "input/input_stream.h"
 #include "input/json_value.h"

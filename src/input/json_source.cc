@@ -3,6 +3,7 @@
 #include <memory>
 #include <ranges>
 #include <set>
+#include <span>
 #include <utility>
 
 #include <arrow/record_batch.h>

@@ -80,12 +80,14 @@ bool IsNullWord(std::string_view text) {
 }
 
 void TextType::Add(std::string_view text, const InputOptions& options) {
-  if (std::ranges::contains(options.nulls, text)) return;
+  // Among a few words, numbers and dates may still show the habits of a column that is not text.
+  constexpr int kManyWords = 100;
+  if (words_in_a_row_ == kManyWords || std::ranges::contains(options.nulls, text)) return;
   text = Trim(text);
   if (text.empty()) return;
-  // Even among words, a number or a date may show the column's habits.
   const bool is_text = (ways_[0].candidates | ways_[1].candidates) == 0;
   if (is_text && !IsDigit(text[0]) && text[0] != '-') return;
+  const int words_before = std::exchange(words_in_a_row_, 0);
   const bool may_be_plain =
       !text.contains('.') || (options.decimal_mark != DecimalMark::kComma && !MayBeThousands(text));
   if (may_be_plain && AddPlain(text)) return;
@@ -97,6 +99,7 @@ void TextType::Add(std::string_view text, const InputOptions& options) {
       return;
     }
     candidates = IsOneOf(text, {"true", "false"}) ? kBoolean : 0;
+    if (candidates == 0) words_in_a_row_ = words_before + 1;
   }
   for (Way& way : ways_) way.candidates &= candidates;
 }

@@ -59,6 +59,7 @@ class TextType {
 
   std::array<Way, 2> ways_;
   std::uint8_t seen_ = 0;
+  std::uint8_t words_in_a_row_ = 0;
 };
 
 }  // namespace parka

@@ -94,6 +94,14 @@ TEST_F(MessyInput, GivesTheSameTableAsACleanFile) {
             expected);
 }
 
+TEST_F(MessyInput, FindsTheHeaderBelowATitleOfItsWidth) {
+  EXPECT_EQ(Create("Trips, March\n\nid,a\n1,2\n"), "{\"id\":1,\"a\":2}\n");
+  EXPECT_EQ(Create("# Trips, March\nid,a\n1,2\n"), "{\"id\":1,\"a\":2}\n");
+  EXPECT_EQ(Create("My keys\r\n\r\nid\r\n1\r\n"), "{\"id\":1}\n");
+  EXPECT_THAT(Refusal("Export\nDate:,2024-01-01\nid,a\nx,y\n"), HasSubstr("--skip-rows"));
+  EXPECT_THAT(Refusal("\"id,a\n1,2\n"), HasSubstr("never closed"));
+}
+
 TEST_F(MessyInput, AsksForAFlagWhereItCouldOnlyGuess) {
   struct Case {
     std::string text;
