@@ -48,6 +48,11 @@ bool CellReader::IsNull(std::string_view text, const ColumnBuilder& column) cons
 }
 
 void CellReader::Append(std::string_view text, ColumnBuilder& column) {
+  // Most cells end here. Only a decimal comma or a given null could change their meaning.
+  const bool is_plain = options_.nulls.empty() && !text.empty() && text[0] >= '0' &&
+                        text[0] <= '9' && points_ == PointRule::kAlways &&
+                        options_.decimal_mark != DecimalMark::kComma;
+  if (is_plain && AppendParsed(text, column)) return;
   if (IsNull(text, column)) {
     column.AppendNull();
   } else if (HoldsBytes(column) ? !AppendParsed(text, column) : !AppendValue(Trim(text), column)) {

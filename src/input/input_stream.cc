@@ -61,7 +61,7 @@ StreamPtr Buffered(StreamPtr stream) {
 class Transcoder {
  public:
   explicit Transcoder(std::string encoding) : encoding_(std::move(encoding)) {
-    const iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
+    iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
     if (reinterpret_cast<std::intptr_t>(converter) == -1)
       Fail(ErrorKind::kBadInput, "--encoding {} is not one that iconv knows", Quote(encoding_));
     converter_.reset(converter, iconv_close);

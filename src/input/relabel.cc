@@ -47,7 +47,8 @@ TypePtr WithChildren(const TypePtr& type, const FieldVector& children) {
 class Renamer {
  public:
   FieldVector Fields(const FieldVector& fields, const FieldVector& table, int depth) {
-    if ((columns_ += std::ssize(fields)) > kMaxColumns)
+    columns_ += std::ssize(fields);
+    if (columns_ > kMaxColumns)
       Fail(ErrorKind::kBadInput, "there are more than {} columns", kMaxColumns);
     const std::vector<std::string> names = ToColumnNames(arrow::Schema(fields).field_names());
     const NameIndex known(table);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <filesystem>
 #include <format>
 #include <string>
@@ -14,6 +15,7 @@
 #include "codec/bytes.h"
 #include "support/process.h"
 #include "support/table_test.h"
+#include "write/intake.h"
 
 namespace parka::test {
 namespace {
@@ -74,13 +76,15 @@ std::string Avro(std::string_view second_type, const std::string& codec,
   return std::string(out.view());
 }
 
-std::string Parquet(const BatchPtr& rows, bool has_int96 = false) {
+std::string Parquet(const BatchPtr& rows, bool has_int96 = false, std::int64_t group_rows = 2) {
+  const auto layout =
+      parquet::WriterProperties::Builder().max_row_group_length(group_rows)->build();
   parquet::ArrowWriterProperties::Builder properties;
   if (has_int96) properties.enable_deprecated_int96_timestamps();
   const auto out = Check(arrow::io::BufferOutputStream::Create());
   Check(parquet::arrow::WriteTable(*Check(arrow::Table::FromRecordBatches({rows})),
-                                   arrow::default_memory_pool(), out, 2,
-                                   parquet::default_writer_properties(), properties.build()));
+                                   arrow::default_memory_pool(), out, group_rows, layout,
+                                   properties.build()));
   return Check(out->Finish())->ToString();
 }
 
@@ -197,6 +201,33 @@ TEST_F(FileInput, StopsUnpackingAtTheRowLimit) {
   for (int i = 0; i < 3; ++i) bomb += frame;
   // To unpack it all would be to find the damage.
   EXPECT_THAT(Refusal(bomb + "damage"), HasSubstr("longer than 64 MiB"));
+}
+
+TEST_F(FileInput, HoldsLittleOfAHugeRowGroup) {
+  constexpr std::int64_t kRows = 8'000'000;
+  const SchemaPtr columns = arrow::schema({field("id", arrow::int64())});
+  const Input input = [&] {
+    ColumnBuilder rows = RowBuilder(*columns);
+    for (std::int64_t id = 0; id < kRows; ++id) {
+      rows.children()[0].AppendValue(id);
+      rows.CloseStruct();
+    }
+    return Text(Parquet(FinishRows(rows), false, kRows));
+  }();
+  const std::int64_t before = arrow::default_memory_pool()->bytes_allocated();
+  std::int64_t most = 0;
+  std::int64_t next = 0;
+  const auto prepare = [&](const arrow::RecordBatch& batch) -> std::function<void()> {
+    return [&, ids = batch.column(0)] {
+      EXPECT_EQ(ColumnView(*ids).Integer(0), next);
+      next += ids->length();
+      most = std::max(most, arrow::default_memory_pool()->bytes_allocated() - before);
+    };
+  };
+  ReadSources({}, input.sources(),
+              {.request = {columns}, .prepare = prepare, .bytes_ahead = 64 << 20});
+  EXPECT_EQ(next, kRows);
+  EXPECT_LT(most, 16 << 20);
 }
 
 TEST_F(FileInput, HoldsLittleOfALongStream) {
