@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <arrow/adapters/orc/adapter.h>
+#include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
 #include <arrow/util/compression.h>
