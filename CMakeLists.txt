@@ -12,6 +12,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 find_package(Arrow 25 REQUIRED)
 find_package(Parquet 25 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(indicators REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -42,11 +43,12 @@ endfunction()
 
 add_library(parka STATIC)
 add_library(Parka::parka ALIAS parka)
-parka_sources(parka src/base src/storage src/schema src/codec src/merge src/timeline src/table
-              src/slice src/scan src/index src/txn src/write src/api src/input src/output src/sql)
+parka_sources(parka src/base src/storage src/schema src/spill src/codec src/merge src/timeline
+              src/table src/slice src/scan src/index src/txn src/write src/services src/api
+              src/input src/output src/sql)
 target_include_directories(parka PUBLIC include)
-target_link_libraries(parka PUBLIC Arrow::arrow_shared PRIVATE simdjson::simdjson Iconv::Iconv
-                                   ${CMAKE_DL_LIBS})
+target_link_libraries(parka PUBLIC Arrow::arrow_shared
+                      PRIVATE CURL::libcurl Iconv::Iconv simdjson::simdjson ${CMAKE_DL_LIBS})
 
 add_executable(parka_cli)
 parka_sources(parka_cli src/cli)

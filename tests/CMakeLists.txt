@@ -21,7 +21,8 @@ if(PARKA_FUZZ)
   parka_sources(parka_fuzz src/base src/storage src/schema src/codec src/merge src/input)
   foreach(source sql/split table/data_file table/format table/merge_rule table/table_config
                  timeline/commit_metadata timeline/documents timeline/instant timeline/instant_time
-                 timeline/plans write/source)
+                 timeline/service_plan timeline/undo_documents timeline/clean_documents
+                 write/source)
     target_sources(parka_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/${source}.cc)
   endforeach()
   target_link_libraries(parka_fuzz PRIVATE simdjson::simdjson Iconv::Iconv)

@@ -19,6 +19,7 @@ seed_corpus() {
   seed csv '*.csv' "$root/examples"
   seed json '*.jsonl' "$root/examples"
   mkdir -p "$corpus/bloom" "$corpus/text"
+  cp -r "$corpus/document" "$corpus/avro"
   cat "$corpus"/log/.*.log.* | grep -ao '{"type":"record".*}]}' | sort -u | split -l 1 - "$corpus/schema/avro-"
   cat "$corpus"/json/*.jsonl >"$corpus/text/rows"
   printf '/////wAAAAEBAAAACP8=' >"$corpus/bloom/simple"
@@ -28,7 +29,7 @@ seed_corpus() {
 
 fuzz() {
   local seconds=${1:-600} targets=("${@:2}") target pids=() failed=0
-  ((${#targets[@]})) || targets=(bloom csv document json log properties schema text)
+  ((${#targets[@]})) || targets=(avro bloom csv document json log properties schema text)
   use_toolchain
   PARKA_FUZZ_COMPILER=$(folder_for fuzz "$root/tools/fuzz.yml")
   install_once "$PARKA_FUZZ_COMPILER" create_conda_env "$root/tools/fuzz.yml" "$PARKA_FUZZ_COMPILER"

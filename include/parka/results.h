@@ -13,6 +13,14 @@
 namespace parka {
 
 struct RowCounts {
+  RowCounts& operator+=(const RowCounts& more) {
+    inserted += more.inserted;
+    updated += more.updated;
+    deleted += more.deleted;
+    skipped += more.skipped;
+    return *this;
+  }
+
   std::int64_t inserted = 0;
   std::int64_t updated = 0;
   std::int64_t deleted = 0;
@@ -25,11 +33,13 @@ struct WriteResult {
   RowCounts rows;
   std::int64_t files_written = 0;
   std::int64_t bytes_written = 0;
+  std::int64_t rejected = 0;  // Bad rows that were set aside.
 };
 
 // Another writer got there first, on every try. The write left nothing behind.
 struct Conflict {
   std::string reason;
+  bool is_from_service = false;  // Such tries do not count against the limit on retries.
 };
 
 struct TimelineEntry {

@@ -44,6 +44,9 @@ class Observer {
 // Evaluates SQL conditions.
 class Evaluator;
 
+// What the work may keep in memory. The rest goes to unnamed files in $TMPDIR.
+class MemoryBudget;
+
 std::shared_ptr<Clock> SystemClock();
 std::shared_ptr<Random> SystemRandom();
 std::shared_ptr<Random> SeededRandom(std::uint64_t seed);
@@ -54,6 +57,10 @@ std::shared_ptr<Executor> ThreadPool(int threads = 0);
 // Loads DuckDB when it is first given a condition.
 std::shared_ptr<Evaluator> DuckDbEvaluator();
 
+// Whatever shares the result shares the limit. Zero means the process's own: two thirds of what
+// the machine or container has. Each 224 MiB allow one thread.
+std::shared_ptr<MemoryBudget> MemoryLimit(std::int64_t bytes = 0);
+
 // All that Parka takes from the outside world. Replace a part to test, replay or observe it.
 struct Runtime {
   std::shared_ptr<Store> store = LocalStore();
@@ -62,6 +69,7 @@ struct Runtime {
   std::shared_ptr<Executor> executor = ThreadPool();
   std::shared_ptr<Observer> observer = std::make_shared<Observer>();
   std::shared_ptr<Evaluator> evaluator = DuckDbEvaluator();
+  std::shared_ptr<MemoryBudget> memory = MemoryLimit();
 };
 
 }  // namespace parka

@@ -33,6 +33,9 @@ class NewFile {
 class Lease {
  public:
   virtual ~Lease() = default;
+
+  // False once others may have taken the owner for dead, as after a long pause.
+  virtual bool IsHeld() { return true; }
 };
 
 enum class LeaseState : std::uint8_t {

@@ -1,60 +1,111 @@
 #include "api/definition.h"
 
 #include <algorithm>
+#include <array>
+#include <format>
+#include <map>
+#include <utility>
 
 #include <arrow/type.h>
 
+#include "api/columns.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "index/key_scheme.h"
+#include "schema/column_names.h"
 #include "schema/new_schema.h"
-#include "schema/unify.h"
-#include "schema/value_text.h"
+#include "schema/time_partitioner.h"
 #include "storage/files.h"
-#include "table/merge_rule.h"
+#include "table/new_properties.h"
 #include "table/property_names.h"
-#include "write/source.h"
+#include "write/staging.h"
 
 namespace parka {
 namespace {
 
-SchemaPtr InferColumns(const TableRoot& table, const Input& input) {
-  TypeHints hints{table.config.keys.key_fields, ResolveMergeRule(table.config).ordering_fields};
-  hints.identifiers.append_range(table.config.keys.partition_fields);
-  TypePtr rows = arrow::struct_(arrow::FieldVector());
-  for (const auto& source : input.sources()) {
-    rows = UnifyTypes(
-        rows, arrow::struct_(
-                  AllNullable(*source->InferSchema(hints, *table.runtime.executor))->fields()));
-  }
-  const auto is_untyped = [](const auto& field) { return field->type()->id() == arrow::Type::NA; };
-  if (std::ranges::all_of(rows->fields(), is_untyped)) {
-    Fail(ErrorKind::kBadInput,
-         "the input has no rows to take the new table's column types from; add some, or give "
-         "--schema");
-  }
-  arrow::FieldVector columns;
-  for (const auto& field : rows->fields()) {
-    if (IsMetaColumn(field->name())) continue;
-    const bool is_flag = field->name() == kIsDeletedColumn;
-    if (is_untyped(field) && !is_flag) {
-      table.runtime.observer->Notice(
-          std::format("column {} has only nulls, and becomes a string", Quote(field->name())));
-    }
-    columns.push_back(is_flag ? field->WithType(arrow::boolean()) : field);
-  }
-  return arrow::schema(std::move(columns));
+constexpr std::array kColumnProperties = {kKeyFieldsProperty, kPartitionFieldsProperty,
+                                          kOrderingFieldsProperty, kBucketFieldsProperty,
+                                          kDeleteFieldProperty};
+
+// Applies `spell` to each column of a list, and keeps any :KIND after it.
+std::string RespellColumns(const std::string& list,
+                           const std::function<std::string(std::string_view)>& spell) {
+  std::vector<std::string> items = SplitList(list);
+  for (std::string& item : items)
+    item =
+        spell(item.substr(0, item.find(':'))) + item.substr(std::min(item.find(':'), item.size()));
+  return Join(items, ",");
 }
 
-SchemaPtr ParseUserSchema(const std::string& avro_schema) {
-  return Decoding("the schema", ErrorKind::kBadInput,
-                  [&] { return TableSchema::FromAvro(avro_schema).user; });
+bool IsWriterOption(const std::string& property) {
+  constexpr std::array kOptions = {
+      kIndexProperty,        kBucketCountProperty, kBucketFieldsProperty,  kSimpleMovesProperty,
+      kBloomMovesProperty,   kBareKeyProperty,     kTimestampTextProperty, kDeleteFieldProperty,
+      kDeleteMarkerProperty, kUnavailableProperty};
+  return property.starts_with(kTimeOptionPrefix) || std::ranges::contains(kOptions, property);
 }
 
-std::string StoredValue(const TableConfig& config, const std::string& property) {
-  if (property == kHiveStyleProperty || property == kUrlEncodeProperty)
-    return config.Flag(property) ? "true" : "false";
+// In a form in which two spellings of the same setting are equal.
+std::string Meaning(const TableConfig& config, const std::string& property) {
   const std::string value = ValueOr(config.properties, property);
-  return property == kNameProperty ? value : Join(SplitList(value), ",");
+  if (property == kKeyGeneratorProperty) return config.key_generator;
+  if (property == kOrderingFieldsProperty)
+    return RespellColumns(Join(config.ordering_fields, ","), ComparableName);
+  if (property == kPartitionFieldsProperty)
+    return RespellColumns(Join(config.keys.partition_fields, ","), ComparableName);
+  if (std::ranges::contains(kColumnProperties, property))
+    return RespellColumns(value, ComparableName);
+  if (property == kIndexProperty)
+    return value == "BUCKET" ? value : value.starts_with("GLOBAL") ? "global" : "";
+  if (property == kCdcModeProperty) return Lower(value.empty() ? "DATA_BEFORE_AFTER" : value);
+  if (property == kMergeModeProperty || property == kPayloadProperty ||
+      property == kPartialModeProperty) {
+    const MergeRule rule = ResolveMergeRule(config);
+    return std::format("{} {}", property != kPartialModeProperty && rule.ordering_fields.empty(),
+                       property != kMergeModeProperty ? std::to_underlying(rule.fill) : 0);
+  }
+  return Lower(value) == "false" ? "" : Lower(value) == "true" ? "true" : value;
+}
+
+// The configuration if that one option were its property.
+TableConfig With(const TableConfig& config, const std::string& property, const std::string& value) {
+  Properties properties = config.properties;
+  if (property == kKeyGeneratorProperty) properties.erase(kKeyGeneratorClassProperty);
+  if (property == kPayloadProperty) {
+    properties.erase(kMergeModeProperty);
+    properties.erase(kPartialModeProperty);
+  }
+  properties[property] = value;
+  return TableConfig::FromProperties(std::move(properties));
+}
+
+void RequireSame(const TableConfig& config, const std::string& property, const std::string& value) {
+  const std::map<std::string_view, std::string_view> flags = {
+      {kKeyFieldsProperty, "--key"},
+      {kOrderingFieldsProperty, "--order-by"},
+      {kPartitionFieldsProperty, "--partition-by"},
+      {kTypeProperty, "--type"},
+      {kVersionProperty, "--table-version"}};
+  if ((property == kMergeModeProperty && value == "CUSTOM") ||
+      Meaning(config, property) == Meaning(With(config, property, value), property))
+    return;
+  std::string stored = property == kOrderingFieldsProperty ? Join(config.ordering_fields, ",")
+                                                           : ValueOr(config.properties, property);
+  if (property == kKeyGeneratorProperty) stored = config.key_generator;
+  Fail(ErrorKind::kBadInput, "{} is {}, but the table has {}, and that cannot change{}",
+       flags.contains(property) ? flags.at(property) : property, Quote(value),
+       stored.empty() ? "none" : Quote(stored),
+       property == kVersionProperty ? " but by `parka upgrade`" : "");
+}
+
+void RequireOwnLock(const TableRoot& table, const std::string& folder) {
+  if (folder.empty() || AbsolutePath(folder.starts_with("file:/") && !folder.starts_with("file:///")
+                                         ? folder.substr(5)
+                                         : folder) == table.MetaPath(".aux"))
+    return;
+  Fail(ErrorKind::kBadInput,
+       "hoodie.write.lock.filesystem.path must be {}, where Parka keeps the lock",
+       table.MetaPath(".aux"));
 }
 
 }  // namespace
@@ -64,86 +115,83 @@ bool HasRoomForTable(Store& store, const std::string& path) {
   const std::optional<FileInfo> entry = store.Stat(path);
   const auto is_meta = [](const FileInfo& file) { return file.name == ".hoodie"; };
   const auto is_draft = [](const FileInfo& file) { return file.name.starts_with(".parka-draft"); };
-  return !entry || (entry->is_folder && std::ranges::all_of(store.List(path), is_meta) &&
+  return !entry || (entry->is_folder && !store.Stat(JoinPath(path, ".hoodie/hoodie.properties")) &&
+                    std::ranges::all_of(store.List(path), is_meta) &&
                     std::ranges::all_of(store.List(JoinPath(path, ".hoodie")), is_draft));
 }
 
-TableRoot DraftTable(const std::string& path, const Runtime& runtime, Properties chosen,
-                     const std::optional<std::string>& avro_schema, const Input& input) {
+TableRoot DraftTable(const std::string& path, const Runtime& runtime,
+                     const ResolvedOptions& options, const std::optional<std::string>& avro_schema,
+                     const Input& input) {
+  Properties chosen = options.table;
   std::erase_if(chosen, [](const auto& entry) { return entry.second.empty(); });
-  if (!chosen.contains(kKeyFieldsProperty)) {
-    Fail(ErrorKind::kBadInput,
-         "{} is not a Hudi table; to create one, name its key columns with --key", path);
-  }
-  if (const std::string version = ValueOr(chosen, kVersionProperty);
-      !version.empty() && version != std::to_string(kNewestTableVersion)) {
-    Fail(ErrorKind::kBadInput, "Parka creates tables of version {} only, not {}",
-         kNewestTableVersion, version);
-  }
   if (ValueOr(chosen, kMergeModeProperty) == kEventTimeMode &&
       !chosen.contains(kOrderingFieldsProperty)) {
     Fail(ErrorKind::kBadInput, "{} needs an ordering column; name it with --order-by",
          kEventTimeMode);
   }
+  if (chosen.contains(kBucketCountProperty) && ValueOr(chosen, kIndexProperty) != "BUCKET")
+    Fail(ErrorKind::kBadInput, "{} needs {}=BUCKET", kBucketCountProperty, kIndexProperty);
+  if (chosen.contains(kDeleteFieldProperty) != chosen.contains(kDeleteMarkerProperty))
+    Fail(ErrorKind::kBadInput,
+         "hoodie.payload.delete.field and hoodie.payload.delete.marker need each other");
+  // Either of these finds keys in any table, so Java's writers stay free to choose.
+  if (const std::string index = ValueOr(chosen, kIndexProperty);
+      index == "SIMPLE" || index == "BLOOM")
+    chosen.erase(kIndexProperty);
   chosen.try_emplace(kNameProperty, ToAvroName(FileName(path)));
-  TableRoot table{path, runtime,
-                  TableConfig::FromProperties(NewTableProperties(std::move(chosen)))};
-  table.config.properties[kCreateSchemaProperty] =
-      ChooseSchema(table, avro_schema, input).user_json;
+
+  const auto draft = [&] {
+    return TableRoot{path, runtime, TableConfig::FromProperties(NewTableProperties(chosen))};
+  };
+  const TableSchema schema =
+      FirstSchema(draft(), avro_schema, input, options.settings.sets_bad_rows_aside);
+  for (const char* property : kColumnProperties) {
+    if (chosen.contains(property))
+      chosen[property] = RespellColumns(
+          chosen[property], std::bind_front(ResolveColumnPath, std::cref(*schema.user)));
+  }
+  chosen[kCreateSchemaProperty] = schema.user_json;
+  if (const std::optional<Buckets> buckets = DeclaredKeyScheme(draft().config).buckets) {
+    chosen.insert({{kBucketCountProperty, std::to_string(buckets->count)},
+                   {kBucketFieldsProperty, Join(buckets->fields, ",")}});
+  }
+  TableRoot table = draft();
+  Decoding(avro_schema ? "the schema" : input.sources().at(0)->name(), ErrorKind::kBadInput,
+           [&] { RequireUsableFields(table.config, schema); });
+  RequireOwnLock(table, options.lock_folder);
   return table;
 }
 
-TableSchema ChooseSchema(const TableRoot& table, const std::optional<std::string>& avro_schema,
-                         const Input& input) {
-  const SchemaPtr columns =
-      avro_schema ? ParseUserSchema(*avro_schema) : InferColumns(table, input);
-  return Decoding(avro_schema ? "the schema" : input.sources().at(0)->name(), ErrorKind::kBadInput,
-                  [&] {
-                    TableSchema schema = NewTableSchema(table.config.name, *columns);
-                    RequireUsableFields(table.config, schema);
-                    return schema;
-                  });
-}
-
-void RequireSameDefinition(const TableConfig& config, const Properties& chosen) {
-  const std::map<std::string_view, std::string_view> flags = {
-      {kKeyFieldsProperty, "--key"},
-      {kOrderingFieldsProperty, "--order-by"},
-      {kPartitionFieldsProperty, "--partition-by"},
-      {kTypeProperty, "--type"},
-      {kVersionProperty, "--table-version"}};
-  for (const auto& [property, value] : chosen) {
-    const std::string stored = StoredValue(config, property);
-    if (stored == value) continue;
-    Fail(ErrorKind::kBadInput, "{} is {}, but the table has {}, and that cannot change",
-         flags.contains(property) ? flags.at(property) : property, Quote(value),
-         stored.empty() ? "none" : Quote(stored));
+TableRoot OpenWithOptions(const std::string& path, const Runtime& runtime,
+                          const ResolvedOptions& options, Properties* given) {
+  TableRoot table = TableRoot::Open(path, runtime);
+  RequireOwnLock(table, options.lock_folder);
+  Properties added;
+  const Properties& stored = table.config.properties;
+  for (const auto& [property, value] : options.table) {
+    // Hudi 0.15 records no payload class for copy-on-write.
+    const bool is_open = IsWriterOption(property) ||
+                         (property == kPayloadProperty && !table.config.format.records_merge_mode);
+    if (is_open && !stored.contains(property)) {
+      added[property] = value;
+      continue;
+    }
+    RequireSame(table.config, property, value);
+    if (property == kPartitionFieldsProperty && value.contains(':') &&
+        !stored.contains(kPartitionKindsProperty) && !stored.at(property).contains(':'))
+      added[kPartitionKindsProperty] = value;
   }
-}
-
-void RequireSameSchema(const TableSchema& schema, const std::string& avro_schema) {
-  const SchemaPtr given = ParseUserSchema(avro_schema);
-  const SchemaPtr both = AppendColumns(*schema.user, *given);
-  const auto describe = [](const auto& field) {
-    return field ? TypeName(*field->type()) + (field->nullable() ? "" : " not null") : "absent";
-  };
-  for (const std::string& name : both->field_names()) {
-    const auto ours = schema.user->GetFieldByName(name);
-    const auto theirs = given->GetFieldByName(name);
-    if (ours && ours->Equals(theirs)) continue;
-    Fail(ErrorKind::kBadInput, "column {} is {} in --schema, but {} in the table", Quote(name),
-         describe(theirs), describe(ours));
-  }
+  table.config.properties.insert_range(added);
+  if (given != nullptr) *given = std::move(added);
+  return table;
 }
 
 void RequireUsableFields(const TableConfig& config, const TableSchema& schema) {
   const auto require = [&](const std::vector<std::string>& paths, std::string_view role) {
     for (const std::string& path : paths) {
       const auto field = FindField(*schema.user, path);
-      if (!field) {
-        Fail(ErrorKind::kBadInput, "the {} column {} is missing.{}", role, Quote(path),
-             Suggest(path, schema.user->field_names()));
-      }
+      if (!field) FailOnMissingColumn(role, path, *schema.user);
       if (field->type()->num_fields() > 0 || std::ranges::count(paths, path) > 1) {
         Fail(ErrorKind::kBadInput, "the {} column {} {}", role, Quote(path),
              field->type()->num_fields() > 0 ? "is nested; name a single value" : "is named twice");
@@ -153,6 +201,7 @@ void RequireUsableFields(const TableConfig& config, const TableSchema& schema) {
   require(config.keys.key_fields, "key");
   require(config.keys.partition_fields, "partition");
   require(ResolveMergeRule(config).ordering_fields, "ordering");
+  require(SplitList(ValueOr(config.properties, kDeleteFieldProperty)), "delete marker");
 }
 
 }  // namespace parka

@@ -1,15 +1,21 @@
 #pragma once
 
-#include "codec/properties.h"
-#include "parka/options.h"
-#include "parka/runtime.h"
-#include "write/settings.h"
+#include <optional>
+#include <string>
+
+#include "api/callback.h"
+#include "services/context.h"
 
 namespace parka {
 
 // What the options come to, whichever way they were spelt.
 struct ResolvedOptions {
   WriteSettings settings;
+  ServiceSettings services;
+  std::optional<HttpCallback> callback;
+  std::string operation;  // Hudi's name for it, if an option gives one.
+  std::vector<std::string> bulk_sort_by;
+  std::string lock_folder;
   bool skips_data = true;
   Properties table;  // Entries of hoodie.properties: set on creation, and checked afterwards.
 };

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "base/fail.h"
+#include "base/memory.h"
 #include "scan/cdc.h"
 #include "scan/scan.h"
 #include "scan/slice_diff.h"
@@ -66,7 +67,7 @@ RowCounts CountRows(const CommitMetadata& commit) {
 }  // namespace
 
 Table::Table(const std::string& path, Runtime runtime)
-    : path_(AbsolutePath(path)), runtime_(std::move(runtime)) {}
+    : path_(AbsolutePath(path)), runtime_(WithinMemory(std::move(runtime))) {}
 
 std::shared_ptr<arrow::RecordBatchReader> Table::Read(const ReadOptions& options) const {
   return ReadPlan(PlanRead(TableRoot::Open(path_, runtime_), options), options.select);

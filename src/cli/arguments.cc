@@ -3,11 +3,9 @@
 #include <iostream>
 #include <ranges>
 
-#include <CLI/CLI.hpp>
-
 #include "base/fail.h"
 #include "base/text.h"
-#include "cli/input_flags.h"
+#include "cli/flags.h"
 #include "codec/properties.h"
 #include "input/input_file.h"
 
@@ -20,27 +18,25 @@ constexpr int kBadUsage = 2;
 struct Deferred {
   std::vector<std::string> assignments;
   std::string properties_file;
-  std::string schema_file;
 };
 
-void AddColumnList(CLI::App& command, const std::string& name, std::vector<std::string>& columns,
-                   const std::string& help) {
-  const auto set = [&columns, name](const std::string& text) {
-    columns = SplitList(text);
-    if (columns.empty()) throw CLI::ValidationError(name, "names no column");
-  };
-  command.add_option_function<std::string>(name, set, help)->type_name("COLS");
-}
-
-template <typename Value>
-void AddChoice(CLI::App& command, const std::string& name, std::optional<Value>& value,
-               const std::map<std::string, Value>& choices, const std::string& help) {
-  const auto names = std::views::keys(choices) | std::ranges::to<std::vector>();
-  command
-      .add_option_function<std::string>(
-          name, [&value, choices](const std::string& text) { value = choices.at(text); }, help)
-      ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
-      ->type_name(Join(names, "|"));
+// A unit is binary, whether or not it has the i, as in Spark and Docker.
+std::int64_t ParseMemory(const std::string& text) {
+  constexpr double kLeast = 16 << 20;
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string unit = Lower(Trim(std::string_view(text).substr(digits)));
+  const std::size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
+  const auto number = ParseNumber<double>(text.substr(0, digits));
+  if (!number || power == std::string_view::npos ||
+      (unit.size() > 1 &&
+       !std::ranges::contains(std::array<std::string_view, 3>{"b", "i", "ib"}, unit.substr(1)))) {
+    throw CLI::ValidationError("--memory", Quote(text) + " is not a size such as 512MiB or 4G");
+  }
+  const double bytes = *number * static_cast<double>(std::int64_t{1} << (10 * power));
+  if (bytes < kLeast)
+    throw CLI::ValidationError("--memory",
+                               Quote(text) + " is too little; give a size such as 512MiB");
+  return static_cast<std::int64_t>(std::min(bytes, 1e18));
 }
 
 class Parser {
@@ -50,9 +46,8 @@ class Parser {
     app_.require_subcommand(1);
     app_.footer("Exit status: 0 done, 1 failed, 2 bad usage or input, 3 lost a write conflict.");
     AddEverywhereOptions(app_);
-    AddWrite("upsert", "Add rows, and replace the stored rows that have their keys");
-    AddWrite("insert", "Add rows without checking their keys");
-    AddWrite("delete", "Delete the rows whose keys the files list");
+    const AddCommand add = std::bind_front(&Parser::AddTableCommand, this);
+    AddWriteCommands(add, arguments_);
 
     CLI::App& read = AddQuery("read", "Print a table's rows");
     read.add_option("--as-of", arguments_.read.as_of,
@@ -88,6 +83,7 @@ class Parser {
     AddOutputOptions(files);
     AddOutputOptions(AddTableCommand("timeline", "List a table's commits and other actions"));
     AddOutputOptions(AddTableCommand("info", "Describe a table"));
+    AddServiceCommands(add, arguments_);
   }
 
   std::expected<Arguments, int> Parse(int argc, const char* const* argv) {
@@ -128,33 +124,13 @@ class Parser {
         .add_option("--threads", arguments_.threads, "Threads to use; by default one for each core")
         ->check(CLI::Range(1, 4096).description(""))
         ->type_name("N");
+    command
+        .add_option_function<std::string>(
+            "--memory",
+            [this](const std::string& text) { arguments_.memory_bytes = ParseMemory(text); },
+            "Spill to $TMPDIR rather than use more, such as 512MiB")
+        ->type_name("SIZE");
     command.add_flag("--json", arguments_.json, "Print the result as JSON");
-  }
-
-  void AddWrite(const std::string& name, const std::string& help) {
-    CLI::App& command = AddTableCommand(name, help);
-    WriteOptions& write = arguments_.write;
-    command
-        .add_option("FILE", arguments_.files,
-                    "Parquet, CSV, JSON Lines or Arrow files, folders, or - for standard input")
-        ->required()
-        ->type_name("");
-    AddInputFlags(command, arguments_.input);
-    command.option_defaults()->group("On the first write");
-    AddColumnList(command, "--key", write.key, "The columns that identify a row");
-    AddColumnList(command, "--order-by", write.order_by,
-                  "Of two rows with one key, the larger value here wins");
-    AddColumnList(command, "--partition-by", write.partition_by,
-                  "The columns that name a row's folder");
-    AddChoice(command, "--type", write.type,
-              {{"cow", TableType::kCopyOnWrite}, {"mor", TableType::kMergeOnRead}},
-              "Copy-on-write (the default) or merge-on-read");
-    command.add_option("--table-version", write.table_version, "Hudi's table version")
-        ->type_name("9");
-    command
-        .add_option("--schema", deferred_.schema_file,
-                    "An Avro schema; by default the input gives the columns")
-        ->type_name("FILE");
   }
 
   CLI::App& AddQuery(const std::string& name, const std::string& help) {
@@ -208,7 +184,7 @@ class Parser {
   }
 
   void ApplyDeferred() {
-    HudiOptions& options = arguments_.write.hudi;
+    HudiOptions options;
     if (const std::string& path = deferred_.properties_file; !path.empty()) {
       options = Decoding(path, ErrorKind::kBadInput,
                          [&] { return ParseProperties(InputFile(path).ReadText()); });
@@ -219,8 +195,9 @@ class Parser {
         Fail(ErrorKind::kBadInput, "-c takes KEY=VALUE, not {}", Quote(assignment));
       options[std::string(Trim(assignment.substr(0, equals)))] = assignment.substr(equals + 1);
     }
-    if (!deferred_.schema_file.empty())
-      arguments_.write.avro_schema = InputFile(deferred_.schema_file).ReadText();
+    arguments_.write.hudi.merge(options);  // A flag wins over both.
+    if (!arguments_.schema_file.empty())
+      arguments_.write.avro_schema = InputFile(arguments_.schema_file).ReadText();
   }
 
   Arguments arguments_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <expected>
 #include <optional>
 #include <string>
@@ -8,6 +9,7 @@
 #include "parka/input.h"
 #include "parka/options.h"
 #include "parka/output.h"
+#include "parka/services.h"
 
 namespace parka {
 
@@ -17,10 +19,25 @@ struct Arguments {
   std::string table;
   std::vector<std::string> files;
   int threads = 0;
+  std::int64_t memory_bytes = 0;
   bool json = false;
 
   InputOptions input;
-  WriteOptions write;
+  WriteOptions write;  // Its options of Hudi's serve every command.
+  std::string schema_file;
+  std::string rejects_file;
+  bool all = false;
+  std::optional<std::string> where;
+  std::vector<std::string> partitions;
+  std::vector<Assignment> assignments;
+  std::vector<ColumnChange> column_changes;
+
+  ServiceSteps steps = ServiceSteps::kScheduleAndRun;
+  std::optional<SortLayout> layout;
+  std::optional<std::string> time;  // Of the commit that a service is about.
+  std::string comment;
+  bool deletes_savepoint = false;
+
   Selection select;  // For both kinds of query.
   ReadOptions read;
   ChangesOptions changes;

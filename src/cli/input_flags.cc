@@ -1,5 +1,3 @@
-#include "cli/input_flags.h"
-
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -8,22 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <CLI/CLI.hpp>
+#include "cli/flags.h"
 
 namespace parka {
 namespace {
-
-constexpr const char* kGroup = "Input";
-
-template <typename Value>
-void AddChoice(CLI::App& command, const std::string& flag, std::optional<Value>& target,
-               const std::map<std::string, Value>& choices, const std::string& help) {
-  command
-      .add_option_function<std::string>(
-          flag, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
-      ->check(CLI::IsMember(choices | std::views::keys | std::ranges::to<std::vector>()))
-      ->group(kGroup);
-}
 
 char ParseDelimiter(const std::string& text) {
   if (text == "tab" || text == "\\t") return '\t';
@@ -33,7 +19,14 @@ char ParseDelimiter(const std::string& text) {
 
 }  // namespace
 
-void AddInputFlags(CLI::App& command, InputOptions& options) {
+CLI::Option* AddInputFiles(CLI::App& command, Arguments& arguments) {
+  CLI::Option* const files = command
+                                 .add_option("FILE", arguments.files,
+                                             "CSV, JSON, Parquet, Avro, ORC or Arrow files, "
+                                             "folders, globs, or - for standard input")
+                                 ->type_name("");
+  InputOptions& options = arguments.input;
+  command.option_defaults()->group("Input");
   AddChoice(command, "--input-format", options.format,
             {{"csv", InputFormat::kCsv},
              {"tsv", InputFormat::kCsv},
@@ -43,23 +36,21 @@ void AddInputFlags(CLI::App& command, InputOptions& options) {
              {"avro", InputFormat::kAvro},
              {"orc", InputFormat::kOrc},
              {"arrow", InputFormat::kArrow}},
-            "By default the content tells");
+            "By default the content tells")
+      ->type_name("FORMAT");
   command.add_option("--encoding", options.encoding, "Of text, such as windows-1252 or utf-16")
-      ->type_name("NAME")
-      ->group(kGroup);
+      ->type_name("NAME");
   command
       .add_option_function<std::string>(
           "--delimiter", [&](const std::string& text) { options.delimiter = ParseDelimiter(text); },
           "Between the cells of CSV: one character, or tab")
-      ->type_name("CHAR")
-      ->group(kGroup);
+      ->type_name("CHAR");
   command
       .add_option_function<std::int64_t>(
           "--skip-rows", [&](std::int64_t lines) { options.skip_rows = lines; },
           "The number of lines above the header of CSV")
       ->type_name("N")
-      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""))
-      ->group(kGroup);
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
   AddChoice(command, "--totals-row", options.totals_row,
             {{"skip", TotalsRow::kSkip}, {"keep", TotalsRow::kKeep}},
             "What to do with a last row of CSV that is labelled as a total");
@@ -69,17 +60,16 @@ void AddInputFlags(CLI::App& command, InputOptions& options) {
   CLI::Option* const point = command.add_flag_callback(
       "--decimal-point", [&] { options.decimal_mark = DecimalMark::kPoint; },
       "Numbers are written like 1,234.5");
-  comma->group(kGroup)->excludes(point->group(kGroup));
+  comma->excludes(point);
   AddChoice(command, "--date-order", options.date_order,
             {{"dmy", DateOrder::kDayFirst}, {"mdy", DateOrder::kMonthFirst}},
             "Whether 01/02/2024 has the day or the month first");
-  command
-      .add_option_function<std::string>(
-          "--null", [&](const std::string& text) { options.nulls.push_back(text); },
-          "A text that means null in any column; may be repeated")
-      ->type_name("TEXT")
-      ->trigger_on_parse()
-      ->group(kGroup);
+  AddRepeated(
+      command, "--null", [&](const std::string& text) { options.nulls.push_back(text); },
+      "A text that means null in any column; may be repeated")
+      ->type_name("TEXT");
+  command.option_defaults()->group("OPTIONS");
+  return files;
 }
 
 }  // namespace parka

@@ -1,13 +1,15 @@
 #include <unistd.h>
 
-#include <format>
+#include <algorithm>
+#include <array>
 #include <iostream>
 
 #include <arrow/record_batch.h>
-#include <nlohmann/json.hpp>
 
 #include "api/hudi_options.h"
+#include "base/memory.h"
 #include "cli/arguments.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/inspect.h"
 #include "cli/print.h"
@@ -17,41 +19,8 @@
 namespace parka {
 namespace {
 
-enum ExitStatus : std::uint8_t { kDone, kFailed, kBadInput, kLostConflict };
-
-void PrintResult(const WriteResult& result, const Arguments& arguments) {
-  const RowCounts& rows = result.rows;
-  if (arguments.json) {
-    PrintJson({{"instant", result.instant},
-               {"completed", result.completed},
-               {"inserted", rows.inserted},
-               {"updated", rows.updated},
-               {"deleted", rows.deleted},
-               {"skipped", rows.skipped},
-               {"files_written", result.files_written},
-               {"bytes_written", result.bytes_written}},
-              arguments);
-    return;
-  }
-  PrintText(std::format("{} inserted, {} updated, {} deleted{} (instant {}, completed {})\n",
-                        rows.inserted, rows.updated, rows.deleted,
-                        rows.skipped > 0 ? std::format(", {} skipped", rows.skipped) : "",
-                        result.instant, result.completed),
-            arguments);
-}
-
-ExitStatus RunWrite(const Table& table, const Arguments& arguments, const Runtime& runtime) {
-  const std::map<std::string, decltype(&Table::Upsert)> writes = {
-      {"upsert", &Table::Upsert}, {"insert", &Table::Insert}, {"delete", &Table::Delete}};
-  const WriteOutcome outcome = (table.*writes.at(arguments.command))(
-      Input::FromFiles(arguments.files, arguments.input), arguments.write);
-  if (!outcome) {
-    runtime.observer->Notice("nothing was written: " + outcome.error().reason);
-    return kLostConflict;
-  }
-  PrintResult(*outcome, arguments);
-  return kDone;
-}
+// The program and one row group of a base file take most of this.
+constexpr std::int64_t kComfortableMemory = 256 << 20;
 
 void RunQuery(const Table& table, Arguments arguments, const Runtime& runtime) {
   arguments.read.select = arguments.select;
@@ -67,13 +36,23 @@ void RunQuery(const Table& table, Arguments arguments, const Runtime& runtime) {
 }
 
 ExitStatus Run(Arguments arguments) {
-  const bool is_write = !arguments.files.empty();
+  const bool prints_rows = std::ranges::contains(
+      std::array<std::string_view, 3>{"read", "changes", "sql"}, arguments.command);
   const bool rows_share_terminal =
-      !is_write && arguments.output_file.empty() && isatty(STDOUT_FILENO) != 0;
-  const Runtime runtime{
-      .executor = ThreadPool(arguments.threads),
-      .observer = ConsoleObserver(isatty(STDERR_FILENO) != 0 && !rows_share_terminal)};
-  if (is_write) return RunWrite(Table(arguments.table, runtime), arguments, runtime);
+      prints_rows && arguments.output_file.empty() && isatty(STDOUT_FILENO) != 0;
+  const Runtime runtime =
+      WithinMemory({.executor = ThreadPool(arguments.threads),
+                    .observer = ConsoleObserver(isatty(STDERR_FILENO) != 0 && !rows_share_terminal),
+                    .memory = MemoryLimit(arguments.memory_bytes)});
+  if (arguments.memory_bytes > 0 && arguments.memory_bytes < kComfortableMemory)
+    runtime.observer->Notice("a limit below 256MiB may be exceeded");
+  if (arguments.command != "sql") {
+    const Table table(arguments.table, runtime);
+    if (const auto status = RunWrite(table, arguments, runtime).or_else([&] {
+          return RunService(table, arguments, runtime);
+        }))
+      return *status;
+  }
 
   // One properties file serves every command, so a read accepts the options of a write.
   arguments.select.skips_data = ResolveOptions(arguments.write, *runtime.observer).skips_data;

@@ -1,6 +1,9 @@
 #include "codec/avro_json.h"
 
 #include <algorithm>
+#include <map>
+#include <memory>
+#include <mutex>
 
 #include <nlohmann/json.hpp>
 
@@ -18,6 +21,25 @@ constexpr std::string_view kMagic = "Obj\x01";
 // Readers look for the marker only to split a large file, so a constant one serves.
 constexpr std::string_view kSyncMarker = "parka.avro.sync.";
 
+// A timeline's documents have a few schemas between them, and parsing one costs more than its
+// record.
+std::shared_ptr<const AvroType> TypeOf(const std::string& schema) {
+  constexpr std::size_t kMostSchemas = 32;
+  static std::mutex mutex;
+  static std::map<std::string, std::shared_ptr<const AvroType>> known;
+  const std::scoped_lock lock(mutex);
+  if (const auto found = known.find(schema); found != known.end()) return found->second;
+  if (known.size() == kMostSchemas) known.clear();
+  return known.emplace(schema, std::make_shared<const AvroType>(ParseAvroType(schema)))
+      .first->second;
+}
+
+Json ReadHeader(ByteCursor& in) {
+  if (!in.rest().starts_with(kMagic)) FailOnBytes("not an Avro file");
+  in.Take(kMagic.size());
+  return DecodeAvroValue({.kind = Kind::kMap, .children = {{.kind = Kind::kBytes}}}, in);
+}
+
 void Encode(const AvroType& type, const Json& value, ByteSink& out) {
   switch (type.kind) {
     case Kind::kNull:
@@ -34,6 +56,9 @@ void Encode(const AvroType& type, const Json& value, ByteSink& out) {
     case Kind::kInt:
     case Kind::kLong:
       PutAvroLong(value.get<std::int64_t>(), out);
+      break;
+    case Kind::kDouble:
+      out.AppendValue(value.get<double>());
       break;
     case Kind::kString:
       PutAvroBytes(value.get_ref<const std::string&>(), out);
@@ -101,11 +126,13 @@ Json DecodeAvroValue(const AvroType& type, ByteCursor& in) {
   return value;
 }
 
+void EncodeAvroValue(const AvroType& type, const Json& value, ByteSink& out) {
+  Encode(type, value, out);
+}
+
 Json ReadAvroDocument(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic)) FailOnBytes("not an Avro file");
-  ByteCursor in(bytes.substr(kMagic.size()));
-  const Json header =
-      DecodeAvroValue({.kind = Kind::kMap, .children = {{.kind = Kind::kBytes}}}, in);
+  ByteCursor in(bytes);
+  const Json header = ReadHeader(in);
   if (const std::string codec = header.value("avro.codec", "null"); codec != "null") {
     Fail(ErrorKind::kUnsupported, "the Avro codec {} is not supported here", Quote(codec));
   }
@@ -113,12 +140,17 @@ Json ReadAvroDocument(std::string_view bytes) {
   if (in.AvroLong() < 1) FailOnBytes("the Avro file holds no record");
   ByteCursor block(in.AvroBytes());
   if (in.Take(std::ssize(marker)) != marker) FailOnBytes("the Avro block has a wrong end marker");
-  return DecodeAvroValue(ParseAvroType(header.value("avro.schema", "")), block);
+  return DecodeAvroValue(*TypeOf(header.value("avro.schema", "")), block);
+}
+
+std::string AvroDocumentSchema(std::string_view bytes) {
+  ByteCursor in(bytes);
+  return ReadHeader(in).value("avro.schema", "");
 }
 
 std::string WriteAvroDocument(std::string_view schema_json, const Json& record) {
   ByteSink block;
-  Encode(ParseAvroType(schema_json), record, block);
+  Encode(*TypeOf(std::string(schema_json)), record, block);
 
   ByteSink out;
   out.Append(kMagic);

@@ -15,8 +15,12 @@ namespace parka {
 
 nlohmann::json DecodeAvroValue(const AvroType& type, ByteCursor& in);
 
+void EncodeAvroValue(const AvroType& type, const nlohmann::json& value, ByteSink& out);
+
 // The first record of an object container file.
 nlohmann::json ReadAvroDocument(std::string_view bytes);
+
+std::string AvroDocumentSchema(std::string_view bytes);
 
 // An object container file of one record. A missing field is written as null.
 std::string WriteAvroDocument(std::string_view schema_json, const nlohmann::json& record);

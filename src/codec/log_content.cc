@@ -17,7 +17,7 @@ namespace {
 using arrow::Type;
 
 constexpr std::int32_t kContentVersion = 3;
-constexpr std::int64_t kBatchBytes = 16 << 20;
+constexpr std::int64_t kBatchBytes = 8 << 20;
 
 // The branches of a delete's ordering value. No schema is stored, so these numbers are the format.
 enum Branch : std::uint8_t {
@@ -135,11 +135,21 @@ std::vector<std::string_view> SplitAvroBlock(std::string_view content) {
   return records;
 }
 
-std::vector<BatchPtr> DecodeAvroBlock(std::string_view content, const AvroType& record,
-                                      const arrow::Schema& wanted) {
+BufferPtr JoinAvroBlock(std::span<const std::string_view> records) {
+  ByteSink out;
+  PutInt32(kContentVersion, out);
+  PutInt32(std::ssize(records), out);
+  for (const std::string_view record : records) {
+    PutInt32(std::ssize(record), out);
+    out.Append(record);
+  }
+  return out.Finish();
+}
+
+void DecodeAvroBlock(std::string_view content, const AvroType& record, const arrow::Schema& wanted,
+                     const std::function<void(const BatchPtr&)>& take) {
   const std::vector<std::string_view> records = SplitAvroBlock(content);
   AvroRowDecoder decoder(record, wanted);
-  std::vector<BatchPtr> batches;
   std::int64_t batch_bytes = 0;
   for (const std::string_view& bytes : records) {
     ByteCursor datum(bytes);
@@ -147,10 +157,17 @@ std::vector<BatchPtr> DecodeAvroBlock(std::string_view content, const AvroType& 
     if (!datum.empty()) FailOnBytes("a log record is longer than its fields");
     batch_bytes += std::ssize(bytes);
     if (&bytes == &records.back() || batch_bytes >= kBatchBytes) {
-      batches.push_back(decoder.TakeRows());
+      take(decoder.TakeRows());
       batch_bytes = 0;
     }
   }
+}
+
+std::vector<BatchPtr> DecodeAvroBlock(std::string_view content, const AvroType& record,
+                                      const arrow::Schema& wanted) {
+  std::vector<BatchPtr> batches;
+  DecodeAvroBlock(content, record, wanted,
+                  [&](const BatchPtr& batch) { batches.push_back(batch); });
   return batches;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -15,8 +16,11 @@ BufferPtr EncodeAvroBlock(const AvroType& record, const arrow::RecordBatch& rows
 
 // The bare Avro datum of each record.
 std::vector<std::string_view> SplitAvroBlock(std::string_view content);
+BufferPtr JoinAvroBlock(std::span<const std::string_view> records);
 
 // Those of the block's columns that `wanted` names, as the types they were written with.
+void DecodeAvroBlock(std::string_view content, const AvroType& record, const arrow::Schema& wanted,
+                     const std::function<void(const BatchPtr&)>& take);
 std::vector<BatchPtr> DecodeAvroBlock(std::string_view content, const AvroType& record,
                                       const arrow::Schema& wanted);
 

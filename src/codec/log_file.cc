@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <arrow/buffer.h>
+#include <arrow/io/memory.h>
 
 #include "base/fail.h"
 #include "codec/bytes.h"
@@ -14,18 +15,63 @@ constexpr std::string_view kMagic = "#HUDI#";
 constexpr std::int32_t kFormatVersion = 1;
 constexpr std::int64_t kSizeBytes = 8;
 
-// What lies between the size and the trailer of the block that `rest` begins with, if it is whole.
-std::optional<std::string_view> FindBody(std::string_view rest) {
-  if (!rest.starts_with(kMagic) || rest.size() < kMagic.size() + kSizeBytes) return std::nullopt;
-  ByteCursor in(rest.substr(kMagic.size()));
+// Reads a block's fields one by one, so that its content can be passed over.
+class FileCursor {
+ public:
+  FileCursor(arrow::io::RandomAccessFile& file, std::int64_t begin, std::int64_t end)
+      : file_(file), position_(begin), end_(end) {}
+
+  std::int64_t position() const { return position_; }
+  bool empty() const { return position_ == end_; }
+
+  void Skip(std::int64_t count) {
+    if (count < 0 || count > end_ - position_) FailOnBytes("the data ends too early");
+    position_ += count;
+  }
+
+  std::string Take(std::int64_t count) {
+    Skip(count);
+    return Check(file_.ReadAt(position_ - count, count))->ToString();
+  }
+
+  template <typename Integer>
+  Integer BigEndian() {
+    return ByteCursor(Take(sizeof(Integer))).BigEndian<Integer>();
+  }
+
+ private:
+  arrow::io::RandomAccessFile& file_;
+  std::int64_t position_;
+  std::int64_t end_;
+};
+
+// Where the block at `offset` ends, if it is whole.
+std::optional<std::int64_t> FindEnd(arrow::io::RandomAccessFile& file, std::int64_t offset,
+                                    std::int64_t file_size) {
+  FileCursor in(file, offset, file_size);
+  if (file_size - offset < std::ssize(kMagic) + kSizeBytes || in.Take(std::ssize(kMagic)) != kMagic)
+    return std::nullopt;
   const auto size = in.BigEndian<std::int64_t>();
-  if (size < kSizeBytes || size > std::ssize(in.rest())) return std::nullopt;
-  const std::string_view body = in.Take(size - kSizeBytes);
-  if (in.BigEndian<std::int64_t>() != size + std::ssize(kMagic)) return std::nullopt;
-  return body;
+  if (size < kSizeBytes || size > file_size - in.position()) return std::nullopt;
+  in.Skip(size - kSizeBytes);
+  return in.BigEndian<std::int64_t>() == size + std::ssize(kMagic) ? std::optional(in.position())
+                                                                   : std::nullopt;
 }
 
-std::map<BlockHeader, std::string> ReadHeaders(ByteCursor& in) {
+std::int64_t FindMagic(arrow::io::RandomAccessFile& file, std::int64_t from,
+                       std::int64_t file_size) {
+  constexpr std::int64_t kWindowBytes = 64 << 10;
+  for (; from < file_size; from += kWindowBytes) {
+    const BufferPtr window =
+        Check(file.ReadAt(from, std::min(kWindowBytes + std::ssize(kMagic), file_size - from)));
+    if (const std::size_t found = std::string_view(*window).find(kMagic);
+        found != std::string_view::npos)
+      return from + static_cast<std::int64_t>(found);
+  }
+  return file_size;
+}
+
+std::map<BlockHeader, std::string> ReadHeaders(FileCursor& in) {
   std::map<BlockHeader, std::string> headers;
   for (auto count = in.BigEndian<std::uint32_t>(); count > 0; --count) {
     const auto key = in.BigEndian<std::uint32_t>();
@@ -37,8 +83,7 @@ std::map<BlockHeader, std::string> ReadHeaders(ByteCursor& in) {
   return headers;
 }
 
-LogBlock ReadBlock(const BufferPtr& file, std::string_view body) {
-  ByteCursor in(body);
+LogBlock ReadBlock(FileCursor in) {
   if (const auto version = in.BigEndian<std::int32_t>(); version != kFormatVersion) {
     Fail(ErrorKind::kUnsupported, "a log block has the unknown format version {}", version);
   }
@@ -47,9 +92,9 @@ LogBlock ReadBlock(const BufferPtr& file, std::string_view body) {
     Fail(ErrorKind::kUnsupported, "a log block has the unknown type {}", type);
   }
   LogBlock block{.type = static_cast<BlockType>(type), .headers = ReadHeaders(in)};
-  const std::string_view content = in.Take(in.BigEndian<std::int64_t>());
-  block.content = arrow::SliceBuffer(file, std::to_address(content.begin()) - file->data_as<char>(),
-                                     std::ssize(content));
+  block.content_size = in.BigEndian<std::int64_t>();
+  block.content_offset = in.position();
+  in.Skip(block.content_size);
   ReadHeaders(in);  // The footer.
   if (!in.empty()) FailOnBytes("a log block is longer than its parts");
   return block;
@@ -62,20 +107,25 @@ std::string_view LogBlock::Header(BlockHeader key) const {
   return found == headers.end() ? std::string_view() : found->second;
 }
 
-std::vector<LogBlock> ParseLogFile(const BufferPtr& file) {
-  const std::string_view bytes(*file);
+std::vector<LogBlock> ScanLogFile(arrow::io::RandomAccessFile& file) {
+  const std::int64_t size = Check(file.GetSize());
   std::vector<LogBlock> blocks;
-  for (std::size_t offset = 0, end = 0; offset < bytes.size(); offset = end) {
-    if (const auto body = FindBody(bytes.substr(offset))) {
-      blocks.push_back(ReadBlock(file, *body));
-      end = offset + kMagic.size() + body->size() + (2 * kSizeBytes);
-    } else {
-      blocks.push_back({.type = BlockType::kCorrupt});
-      end = std::min(bytes.find(kMagic, offset + 1), bytes.size());
-    }
-    blocks.back().offset = static_cast<std::int64_t>(offset);
-    blocks.back().end = static_cast<std::int64_t>(end);
+  for (std::int64_t offset = 0; offset < size; offset = blocks.back().end) {
+    const std::optional<std::int64_t> end = FindEnd(file, offset, size);
+    blocks.push_back(
+        end ? ReadBlock({file, offset + std::ssize(kMagic) + kSizeBytes, *end - kSizeBytes})
+            : LogBlock{.type = BlockType::kCorrupt});
+    blocks.back().offset = offset;
+    blocks.back().end = end ? *end : FindMagic(file, offset + 1, size);
   }
+  return blocks;
+}
+
+std::vector<LogBlock> ParseLogFile(const BufferPtr& file) {
+  arrow::io::BufferReader bytes(file);
+  std::vector<LogBlock> blocks = ScanLogFile(bytes);
+  for (LogBlock& block : blocks)
+    block.content = arrow::SliceBuffer(file, block.content_offset, block.content_size);
   return blocks;
 }
 

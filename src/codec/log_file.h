@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <arrow/io/type_fwd.h>
+
 #include "base/batches.h"
 
 namespace parka {
@@ -42,10 +44,15 @@ struct LogBlock {
   BufferPtr content;
   std::int64_t offset = 0;  // Where the block begins and ends in its file.
   std::int64_t end = 0;
+  std::int64_t content_offset = 0;
+  std::int64_t content_size = 0;
 };
 
 // Each stretch of bytes that is no whole block becomes one block of type kCorrupt, since only the
-// caller can tell a failed write's leftovers from damage. Contents share the memory of `file`.
+// caller can tell a failed write's leftovers from damage. The contents are left unread.
+std::vector<LogBlock> ScanLogFile(arrow::io::RandomAccessFile& file);
+
+// The same with the contents, which share the memory of `file`.
 std::vector<LogBlock> ParseLogFile(const BufferPtr& file);
 
 BufferPtr EncodeLogBlock(const LogBlock& block);

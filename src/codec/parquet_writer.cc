@@ -17,7 +17,6 @@ namespace parka {
 namespace {
 
 constexpr std::int64_t kRowGroupRows = 128 << 10;
-constexpr std::int64_t kRowGroupBytes = 64 << 20;
 
 // Left alone, Parquet fills a dictionary for every column of every row group before it gives up.
 // About 6% of a sample this size are repeats when a column has a quarter of a row group's values.
@@ -40,8 +39,11 @@ bool RepeatsOften(const std::vector<BatchPtr>& batches, int column, std::int64_t
 }  // namespace
 
 ParquetWriter::ParquetWriter(SchemaPtr schema, std::shared_ptr<arrow::io::OutputStream> out,
-                             arrow::Compression::type compression)
-    : schema_(std::move(schema)), out_(std::move(out)), compression_(compression) {}
+                             arrow::Compression::type compression, std::int64_t memory_bytes)
+    : schema_(std::move(schema)),
+      out_(std::move(out)),
+      compression_(compression),
+      row_group_bytes_(std::min(memory_bytes, kRowGroupBytes)) {}
 
 void ParquetWriter::Write(const BatchPtr& batch) {
   for (std::int64_t offset = 0; offset < batch->num_rows();) {
@@ -50,7 +52,7 @@ void ParquetWriter::Write(const BatchPtr& batch) {
     pending_.push_back(part);
     pending_rows_ += part->num_rows();
     pending_bytes_ += Check(arrow::util::ReferencedBufferSize(*part));
-    if (pending_rows_ == kRowGroupRows || pending_bytes_ >= kRowGroupBytes) Flush();
+    if (pending_rows_ == kRowGroupRows || pending_bytes_ >= row_group_bytes_) Flush();
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "index/fetch.h"
 #include "slice/base_matches.h"
 #include "slice/slice_log.h"
 
@@ -63,8 +64,15 @@ class Judge {
 
 std::vector<KeyMatch> LocateKeys(const Snapshot& snapshot, const MergeRule& rule,
                                  const FileSlice& slice, const Fold& incoming, Search search) {
-  const SliceLog log(snapshot, rule, slice,
-                     WithMergeColumns(snapshot, rule, arrow::Schema(arrow::FieldVector())));
+  const TableConfig& config = snapshot.table().config;
+  std::vector<LogBatch> records;
+  ReadLogBatches(snapshot, rule, slice,
+                 WithMergeColumns(snapshot, rule, arrow::Schema(arrow::FieldVector())),
+                 [&](LogBatch batch) {
+                   batch.rows = RowsWithKeys(batch.rows, *batch.Keys(config), incoming.index());
+                   if (batch.rows->num_rows() > 0) records.push_back(std::move(batch));
+                 });
+  const SliceLog log(config, rule, std::move(records));
   std::vector<Stored> stored;
   for (std::uint32_t logged = 0; logged < log.fold().size(); ++logged) {
     if (const auto id = incoming.index().Find(log.fold().index().keys()[logged])) {

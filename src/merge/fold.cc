@@ -4,15 +4,24 @@
 
 namespace parka {
 
-Fold::Fold(std::span<const Versions> batches, const RowRuns& rows)
-    : batches_(batches), index_(rows.rows()), cleared_(rows.rows()) {
-  winners_.reserve(rows.rows());
+namespace {
+
+std::size_t CountRows(std::span<const Versions> batches) {
+  std::size_t rows = 0;
+  for (const Versions& batch : batches) rows += batch.keys->length();
+  return rows;
+}
+
+}  // namespace
+
+Fold::Fold(std::span<const Versions> batches)
+    : batches_(batches), index_(CountRows(batches)), cleared_(CountRows(batches)) {
+  winners_.reserve(cleared_.size());
   std::vector<std::uint32_t> ids;
-  for (const RowRuns::Run& run : rows.runs()) {
-    const Versions& batch = batches[run.first.batch];
-    ids.resize(run.count);
-    index_.Insert(*batch.keys, run.first.row, ids);
-    RowRef ref = run.first;
+  for (RowRef ref{0, 0}; ref.batch < batches.size(); ref = {ref.batch + 1, 0}) {
+    const Versions& batch = batches[ref.batch];
+    ids.resize(batch.keys->length());
+    index_.Insert(*batch.keys, 0, ids);
     for (const std::uint32_t id : ids) {
       if (id == winners_.size()) {
         winners_.push_back(ref);

@@ -41,7 +41,7 @@ struct Versions {
 class Fold {
  public:
   // `batches` must outlive the fold.
-  Fold(std::span<const Versions> batches, const RowRuns& rows);
+  explicit Fold(std::span<const Versions> batches);
 
   const KeyIndex& index() const { return index_; }
   std::uint32_t size() const { return index_.size(); }

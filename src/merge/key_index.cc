@@ -25,6 +25,8 @@ KeyIndex::KeyIndex(std::size_t expected_keys) {
   MakeRoom(expected_keys);
 }
 
+KeyIndex::KeyIndex(const arrow::StringArray& keys) : KeyIndex(keys.length()) { Insert(keys); }
+
 template <typename Visit>
 void KeyIndex::ForEachHashed(const arrow::StringArray& keys, std::int64_t begin, std::int64_t count,
                              const Visit& visit) const {
@@ -52,6 +54,11 @@ void KeyIndex::Insert(const arrow::StringArray& keys, std::int64_t begin,
                   }
                   ids[i] = slot.id_plus_one - 1;
                 });
+}
+
+void KeyIndex::Insert(const arrow::StringArray& keys) {
+  std::vector<std::uint32_t> ids(keys.length());
+  Insert(keys, 0, ids);
 }
 
 std::vector<KeyIndex::Hit> KeyIndex::Find(const arrow::StringArray& keys) const {

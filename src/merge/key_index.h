@@ -21,11 +21,15 @@ class KeyIndex {
 
   explicit KeyIndex(std::size_t expected_keys = 0);
 
+  explicit KeyIndex(const arrow::StringArray& keys);
+
   std::uint32_t size() const { return static_cast<std::uint32_t>(keys_.size()); }
   std::span<const std::string_view> keys() const { return keys_; }
 
   // Gives the id of each row from `begin` on, as many as `ids` holds.
   void Insert(const arrow::StringArray& keys, std::int64_t begin, std::span<std::uint32_t> ids);
+
+  void Insert(const arrow::StringArray& keys);
 
   // The rows whose key is present, in order.
   std::vector<Hit> Find(const arrow::StringArray& keys) const;

@@ -79,6 +79,22 @@ OrderingColumn::OrderingColumn(std::span<const ArrayPtr> columns) {
   view_.emplace(*values_);
 }
 
+ArrayPtr SortKeys(std::span<const ArrayPtr> columns) {
+  std::vector<ColumnView> views;
+  for (const ArrayPtr& column : columns) views.emplace_back(*column);
+  ColumnBuilder builder(arrow::binary());
+  std::string bytes;
+  for (std::int64_t row = 0; row < columns[0]->length(); ++row) {
+    bytes.clear();
+    for (const ColumnView& view : views) {
+      bytes += view.IsNull(row) ? '0' : '1';
+      if (!view.IsNull(row)) AppendSortable(view, row, bytes);
+    }
+    builder.AppendBytes(bytes);
+  }
+  return builder.Finish();
+}
+
 bool IsStoredAsInteger(const arrow::DataType& type) {
   return arrow::is_integer(type.id()) || arrow::is_temporal(type.id());
 }

@@ -42,6 +42,9 @@ class OrderingColumn {
   bool is_number_ = false;
 };
 
+// Bytes for each row that sort as the columns do, from left to right and nulls first.
+ArrayPtr SortKeys(std::span<const ArrayPtr> columns);
+
 bool IsStoredAsInteger(const arrow::DataType& type);
 
 }  // namespace parka

@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "codec/log_content.h"
+#include "codec/log_file.h"
 #include "scan/slice_diff.h"
 #include "schema/conform.h"
 #include "slice/slice_reader.h"
@@ -25,8 +26,8 @@ namespace {
 // gives all the rest. Logged images have no meta columns, and keep the column names of their day.
 bool CanUseCdcFiles(const CdcPlan& plan) {
   const TableConfig& config = plan.snapshot->table().config;
-  return Lower(ValueOr(config.properties, "hoodie.table.cdc.supplemental.logging.mode",
-                       "data_before_after")) == "data_before_after" &&
+  return Lower(ValueOr(config.properties, kCdcModeProperty, "data_before_after")) ==
+             "data_before_after" &&
          plan.snapshot->schema_history() == nullptr &&
          !config.Flag(kDropPartitionColumnsProperty) &&
          std::ranges::none_of(plan.image->field_names(), IsMetaColumn);
@@ -105,17 +106,19 @@ std::vector<BatchPtr> RunStep(const CdcPlan& plan, const CdcPlan::Step& step) {
 
 class CdcScanner {
  public:
-  explicit CdcScanner(CdcPlan plan) : plan_(std::move(plan)), ahead_(*runtime().executor) {
+  explicit CdcScanner(CdcPlan plan)
+      : plan_(std::move(plan)),
+        steps_(*runtime().executor, plan_.steps.size(), Scratch(runtime()).read_ahead(),
+               [this](std::size_t i) { return RunStep(plan_, plan_.steps[i]); }) {
     runtime().observer->StartStage("Reading", std::ssize(plan_.steps));
   }
 
   BatchPtr Next() {
     for (;;) {
       if (BatchPtr batch = ready_()) return batch;
-      while (!ahead_.full() && next_ < plan_.steps.size())
-        ahead_.Push([this, index = next_++] { return RunStep(plan_, plan_.steps[index]); });
-      if (ahead_.empty()) return nullptr;
-      ready_ = StreamOf(ahead_.Pop());
+      auto batches = steps_.Next();
+      if (!batches) return nullptr;
+      ready_ = StreamOf(*std::move(batches));
       runtime().observer->Advance(1);
     }
   }
@@ -124,9 +127,9 @@ class CdcScanner {
   const Runtime& runtime() const { return plan_.snapshot->table().runtime; }
 
   CdcPlan plan_;
-  std::size_t next_ = 0;
+
   BatchStream ready_ = StreamOf({});
-  ReadAhead<std::vector<BatchPtr>> ahead_;
+  InOrder<std::vector<BatchPtr>> steps_;
 };
 
 }  // namespace

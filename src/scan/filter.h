@@ -1,10 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "parka/options.h"
+#include "parka/runtime.h"
 #include "schema/gather.h"
 
 namespace parka {
@@ -43,6 +48,12 @@ class RowFilter {
   virtual RowRuns Select(const BatchPtr& rows) const = 0;
 };
 
+struct Relation {
+  SchemaPtr schema;
+  std::function<BatchStream(const SchemaPtr& columns)> open;  // Only those that the query needs.
+  std::int64_t estimated_rows = 0;
+};
+
 class Evaluator {
  public:
   virtual ~Evaluator() = default;
@@ -50,6 +61,15 @@ class Evaluator {
   // Throws Error(kBadInput) unless `sql` is a condition on these columns.
   virtual std::shared_ptr<const RowFilter> Compile(const std::string& sql,
                                                    const SchemaPtr& columns) = 0;
+
+  // The function takes rows with `columns`, and gives just the top-level columns that the
+  // assignments change, in whatever types SQL has for them. It is thread-safe.
+  virtual std::function<BatchPtr(const BatchPtr&)> CompileAssignments(
+      std::span<const Assignment> assignments, const SchemaPtr& columns) = 0;
+
+  // The rows of a query, in which `name` stands for the relation. Each is its values as text.
+  virtual std::vector<std::string> Query(const std::string& sql, std::string_view name,
+                                         const Relation& relation, const Runtime& runtime) = 0;
 };
 
 }  // namespace parka

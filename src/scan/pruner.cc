@@ -122,8 +122,7 @@ Pruner::Pruner(const Snapshot& snapshot, Condition condition)
                      : Condition()),
       keys_(ImpliedKeys(snapshot.table().config, condition_)) {
   if (!keys_) return;
-  std::vector<std::uint32_t> ids(keys_->length());
-  key_index_.Insert(*keys_, 0, ids);
+  key_index_.Insert(*keys_);
 }
 
 bool Pruner::MayWantPartition(const std::string& partition) const {

@@ -44,6 +44,8 @@ class Scanner {
         filter_(std::move(filter)),
         columns_(std::move(columns)),
         shown_columns_(filter_ ? AppendColumns(*columns_, *filter_->columns()) : columns_),
+        depth_(
+            std::max<std::size_t>(Scratch(runtime()).read_ahead(), runtime().executor->threads())),
         opening_(*runtime().executor),
         reading_(*runtime().executor) {
     std::vector<std::string> names = shown_columns_->field_names();
@@ -70,13 +72,13 @@ class Scanner {
   const Runtime& runtime() const { return plan_.snapshot->table().runtime; }
 
   void QueueParts() {
-    while (!reading_.full()) {
+    while (reading_.size() < depth_) {
       if (current_ && next_part_ < current_->parts()) {
         reading_.Push(
             [this, reader = current_, part = next_part_++] { return ReadPart(*reader, part); });
         continue;
       }
-      while (!opening_.full() && next_slice_ < plan_.slices.size()) {
+      while (opening_.size() < depth_ && next_slice_ < plan_.slices.size()) {
         opening_.Push([this, index = next_slice_++] { return Open(plan_.slices[index]); });
       }
       if (current_) runtime().observer->Advance(1);
@@ -119,6 +121,7 @@ class Scanner {
   ReaderPtr current_;
   std::size_t next_part_ = 0;
   std::deque<BatchPtr> ready_;
+  std::size_t depth_;
   // Last, so that their work ends before what it refers to.
   ReadAhead<ReaderPtr> opening_;
   ReadAhead<std::vector<BatchPtr>> reading_;

@@ -7,7 +7,6 @@
 #include <arrow/type_traits.h>
 
 #include "base/fail.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "table/retention.h"
 
@@ -39,31 +38,25 @@ std::optional<std::set<FileGroupId>> GroupsTouchedBy(const Timeline& timeline,
 }
 
 std::vector<FileSlice> SlicesOf(const Snapshot& snapshot, const std::set<FileGroupId>& groups) {
-  std::vector<std::string> partitions;
-  for (const FileGroupId& group : groups) {
-    if (partitions.empty() || partitions.back() != group.partition)
-      partitions.push_back(group.partition);
-  }
-  std::vector<std::vector<FileSlice>> listed(partitions.size());
-  ParallelFor(*snapshot.table().runtime.executor, partitions.size(), [&](std::size_t i) {
-    listed[i] = snapshot.Slices(ListPartition(snapshot.table(), partitions[i]));
-    std::erase_if(listed[i], [&](const FileSlice& slice) { return !groups.contains(slice.group); });
-  });
-  return listed | std::views::join | std::ranges::to<std::vector>();
+  std::set<std::string> partitions;
+  for (const FileGroupId& group : groups) partitions.insert(group.partition);
+  std::vector<FileSlice> slices = SlicesIn(snapshot, partitions);
+  std::erase_if(slices, [&](const FileSlice& slice) { return !groups.contains(slice.group); });
+  return slices;
 }
 
 }  // namespace
 
 ScanPlan PlanSnapshot(const TableRoot& table, const std::optional<std::string>& as_of) {
-  const auto timeline = table.LoadTimeline();
   Horizon horizon;
-  if (as_of)
-    horizon.requested_by = ParseTimeArgument(*as_of, timeline->layout().zone, Rounding::kUp);
-  std::vector<PartitionFiles> listing = ListTable(table);
-  if (!horizon.IsLatest()) Retention(*timeline, listing, horizon).Require(horizon);
-
-  ScanPlan plan{.snapshot = std::make_shared<const Snapshot>(table, timeline, horizon)};
-  plan.slices = plan.snapshot->Slices(std::move(listing));
+  if (as_of) horizon.requested_by = ParseTimeArgument(*as_of, table.Layout().zone, Rounding::kUp);
+  ScanPlan plan;
+  ListConsistently(table, [&](const std::shared_ptr<const Timeline>& timeline) {
+    std::vector<PartitionFiles> listing = ListTable(table);
+    if (!horizon.IsLatest()) Retention(*timeline, listing, horizon).Require(horizon);
+    plan.snapshot = std::make_shared<const Snapshot>(table, timeline, horizon);
+    plan.slices = plan.snapshot->Slices(std::move(listing));
+  });
   if (!plan.slices.empty()) RequireSchema(*plan.snapshot);
   return plan;
 }
@@ -83,18 +76,19 @@ ScanPlan PlanChanges(const TableRoot& table, const ChangesOptions& options) {
     Fail(ErrorKind::kUnsupported,
          "the table's rows have no commit times (hoodie.populate.meta.fields=false)");
   }
-  const auto timeline = table.LoadTimeline();
-  const ChangeRange range = ResolveRange(*timeline, options);
-  ScanPlan plan{.snapshot = std::make_shared<const Snapshot>(table, timeline, range.end),
-                .rule = RuleForReading(table.config)};
-  if (range.writes.empty()) return plan;
-
-  auto& times = plan.changed_by.emplace();
-  for (const Instant* write : range.writes) times.insert(write->time);
-  if (!range.end.IsLatest()) Retention(*timeline, ListTable(table), range.end).Require(range.end);
-  const auto groups = GroupsTouchedBy(*timeline, range.writes);
-  plan.slices =
-      groups ? SlicesOf(*plan.snapshot, *groups) : plan.snapshot->Slices(ListTable(table));
+  ScanPlan plan;
+  ListConsistently(table, [&](const std::shared_ptr<const Timeline>& timeline) {
+    const ChangeRange range = ResolveRange(*timeline, options);
+    plan = {.snapshot = std::make_shared<const Snapshot>(table, timeline, range.end),
+            .rule = RuleForReading(table.config)};
+    if (range.writes.empty()) return;
+    auto& times = plan.changed_by.emplace();
+    for (const Instant* write : range.writes) times.insert(write->time);
+    if (!range.end.IsLatest()) Retention(*timeline, ListTable(table), range.end).Require(range.end);
+    const auto groups = GroupsTouchedBy(*timeline, range.writes);
+    plan.slices =
+        groups ? SlicesOf(*plan.snapshot, *groups) : plan.snapshot->Slices(ListTable(table));
+  });
   if (!plan.slices.empty()) RequireSchema(*plan.snapshot);
   return plan;
 }
@@ -111,11 +105,8 @@ ChangeRange ResolveRange(const Timeline& timeline, const ChangesOptions& options
     Fail(ErrorKind::kBadInput, "the range ends at {}, before it starts at {}", *options.until,
          options.since);
   }
-  // A long write may be archived, yet have completed after any of those that are still active.
-  range.writes = timeline.Writes(/*with_archive=*/true);
-  std::erase_if(range.writes, [&](const Instant* write) {
-    return write->completed <= since || !range.end.Includes(*write);
-  });
+  range.writes = timeline.WritesCompletedAfter(since);
+  std::erase_if(range.writes, [&](const Instant* write) { return !range.end.Includes(*write); });
   std::ranges::stable_sort(range.writes, {}, &Instant::completed);
   return range;
 }

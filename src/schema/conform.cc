@@ -58,8 +58,8 @@ ArrayPtr CastExactly(const ArrayPtr& values, const TypePtr& to) {
     exact = back.ok() && (*back)->Equals(*values, arrow::EqualOptions().nans_equal(true));
   }
   if (!exact) {
-    Fail(ErrorKind::kBadInput, "{} does not fit the table's type, {}",
-         Quote(Check(values->GetScalar(0))->ToString()), TypeName(*to));
+    Fail(ErrorKind::kBadInput, "the {} {} does not fit the table's type, {}",
+         TypeName(*values->type()), Quote(Check(values->GetScalar(0))->ToString()), TypeName(*to));
   }
   return *result;
 }

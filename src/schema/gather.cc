@@ -45,27 +45,6 @@ std::int64_t RowsPerBatch(std::span<const BatchPtr> batches, const RowRuns& pick
 
 }  // namespace
 
-std::vector<RowRuns> RowRuns::Split(std::int64_t rows) const {
-  std::vector<RowRuns> pieces;
-  for (Run run : runs_) {
-    while (run.count > 0) {
-      if (pieces.empty() || pieces.back().rows() == rows) pieces.emplace_back();
-      const auto count = static_cast<std::uint32_t>(
-          std::min<std::int64_t>(run.count, rows - pieces.back().rows()));
-      pieces.back().Add(run.first, count);
-      run.first.row += count;
-      run.count -= count;
-    }
-  }
-  return pieces;
-}
-
-RowRuns RowRuns::TakeFirst(std::int64_t rows) {
-  std::vector<RowRuns> pieces = std::exchange(*this, {}).Split(rows);
-  for (std::size_t i = 1; i < pieces.size(); ++i) Add(pieces[i]);
-  return pieces.empty() ? RowRuns() : std::move(pieces[0]);
-}
-
 BatchPtr Gather(const SchemaPtr& schema, std::span<const BatchPtr> batches, const RowRuns& picks) {
   const auto runs = picks.runs();
   std::map<std::uint32_t, std::uint32_t> source_of_batch;
@@ -108,6 +87,12 @@ BatchStream GatherStream(SchemaPtr schema, std::span<const BatchPtr> batches,
           next = std::size_t{0}]() mutable {
     return next < pieces.size() ? Gather(schema, batches, pieces[next++]) : nullptr;
   };
+}
+
+BatchPtr FirstColumns(const SchemaPtr& schema, const arrow::RecordBatch& batch) {
+  arrow::ArrayVector columns = batch.columns();
+  columns.resize(schema->num_fields());
+  return arrow::RecordBatch::Make(schema, batch.num_rows(), std::move(columns));
 }
 
 BatchPtr TakeRows(const arrow::RecordBatch& batch, std::span<const std::int32_t> rows) {

@@ -42,12 +42,6 @@ class RowRuns {
   std::span<const Run> runs() const { return runs_; }
   std::int64_t rows() const { return rows_; }
 
-  // Cuts the rows into pieces of at most `rows` each.
-  std::vector<RowRuns> Split(std::int64_t rows) const;
-
-  // Removes and returns up to that many rows.
-  RowRuns TakeFirst(std::int64_t rows);
-
  private:
   std::vector<Run> runs_;
   std::int64_t rows_ = 0;
@@ -59,6 +53,9 @@ BatchPtr Gather(const SchemaPtr& schema, std::span<const BatchPtr> batches, cons
 
 // The same as a stream of batches of moderate size. Long runs are not copied.
 BatchStream GatherStream(SchemaPtr schema, std::span<const BatchPtr> batches, const RowRuns& picks);
+
+// The first columns of a batch, which `schema` describes.
+BatchPtr FirstColumns(const SchemaPtr& schema, const arrow::RecordBatch& batch);
 
 // Rows of one batch in any order. Two columns that share their memory still do afterwards.
 BatchPtr TakeRows(const arrow::RecordBatch& batch, std::span<const std::int32_t> rows);

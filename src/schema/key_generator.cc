@@ -1,6 +1,8 @@
 #include "schema/key_generator.h"
 
 #include <algorithm>
+#include <chrono>
+#include <ctime>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -9,14 +11,13 @@
 #include "base/text.h"
 #include "schema/column_builder.h"
 #include "schema/table_schema.h"
+#include "schema/time_partitioner.h"
 #include "schema/value_text.h"
 
 namespace parka {
 namespace {
 
 constexpr std::size_t kLongestFolderName = 255;
-constexpr std::string_view kNullInKey = "__null__";
-constexpr std::string_view kEmptyInKey = "__empty__";
 
 struct Columns {
   Columns(const std::vector<std::string>& paths, const arrow::RecordBatch& rows) {
@@ -55,15 +56,63 @@ bool IsBlank(const ColumnView& column, std::int64_t row) {
   return column.IsNull(row) || (arrow::is_binary_like(column.id()) && column.Bytes(row).empty());
 }
 
-void AppendNamedKey(const std::vector<std::string>& names, const Columns& columns, std::int64_t row,
+// As java.sql.Timestamp prints it: in the process's zone, and cut to milliseconds.
+std::string SqlTimestampText(std::int64_t value, arrow::TimeUnit::type unit) {
+  using namespace std::chrono;
+  const milliseconds time =
+      unit == arrow::TimeUnit::MILLI ? milliseconds(value) : milliseconds(value / 1000);
+  const std::time_t whole = floor<seconds>(time).count();
+  std::tm fields{};
+  localtime_r(&whole, &fields);
+  std::string text = std::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}.{:03}", fields.tm_year + 1900,
+                                 fields.tm_mon + 1, fields.tm_mday, fields.tm_hour, fields.tm_min,
+                                 fields.tm_sec, (time - seconds(whole)).count());
+  while (text.ends_with('0') && !text.ends_with(".0")) text.pop_back();
+  return text;
+}
+
+void AppendKeyText(const KeyGenerator& generator, const ColumnView& column, std::int64_t row,
+                   std::string& out) {
+  if (generator.spells_timestamps && column.id() == arrow::Type::TIMESTAMP) {
+    const auto& type = static_cast<const arrow::TimestampType&>(column.type());
+    if (!type.timezone().empty()) {
+      out += SqlTimestampText(column.Integer(row), type.unit());
+      return;
+    }
+  }
+  AppendJavaText(column, row, out);
+}
+
+void AppendLabel(const ColumnView& column, std::int64_t row, std::string& label) {
+  if (column.IsNull(row)) {
+    label += "-";
+  } else if (column.id() == arrow::Type::BOOL) {
+    label += column.Bool(row) ? "t" : "f";
+  } else {
+    label.append(std::to_string(column.Bytes(row).size())).append(":").append(column.Bytes(row));
+  }
+}
+
+// `row` is the one that an error names.
+std::string TimeName(const KeyGenerator& generator, const std::string& field,
+                     const ColumnView& column, std::int64_t index, std::int64_t row) {
+  try {
+    return generator.times->Name(column, index, generator.spells_timestamps);
+  } catch (const Error& error) {
+    FailAtRow(row, "column {}: {}", Quote(field), error.what());
+  }
+}
+
+void AppendNamedKey(const KeyGenerator& generator, const Columns& columns, std::int64_t row,
                     std::string& key) {
+  const std::vector<std::string>& names = generator.key_fields;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const ColumnView& column = columns.views[i];
     key.append(i > 0 ? "," : "").append(names[i]) += ':';
     if (IsBlank(column, row)) {
       key += column.IsNull(row) ? kNullInKey : kEmptyInKey;
     } else {
-      AppendJavaText(column, row, key);
+      AppendKeyText(generator, column, row, key);
     }
   }
 }
@@ -108,6 +157,10 @@ std::string_view FindPathProblem(std::string_view value, std::string_view folder
 
 }  // namespace
 
+KeysPtr FirstAsKeys(const arrow::RecordBatch& rows) {
+  return std::static_pointer_cast<arrow::StringArray>(rows.column(0));
+}
+
 KeysPtr RecordKeys(const KeyGenerator& generator, const arrow::RecordBatch& rows) {
   const auto& names = generator.key_fields;
   const Columns columns(names, rows);
@@ -118,28 +171,43 @@ KeysPtr RecordKeys(const KeyGenerator& generator, const arrow::RecordBatch& rows
   }
   if (names.size() > 1 || generator.names_single_key) {
     return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& key) {
-      AppendNamedKey(names, columns, row, key);
+      AppendNamedKey(generator, columns, row, key);
     });
   }
   if (KeysPtr keys = columns.AsOnlyString()) return keys;
   return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& key) {
-    AppendJavaText(columns.views[0], row, key);
+    AppendKeyText(generator, columns.views[0], row, key);
+  });
+}
+
+bool IsAmbiguousKey(const KeyGenerator& generator, std::string_view key) {
+  const auto& names = generator.key_fields;
+  if (names.size() < 2) return false;
+  if (key.contains(kNullInKey) || key.contains(kEmptyInKey)) return true;
+  if (std::ranges::count(key, ',') < std::ssize(names)) return false;
+  return std::ranges::any_of(names.begin() + 1, names.end(), [&](const std::string& name) {
+    const std::string start = "," + name + ":";
+    return key.find(start) != key.rfind(start);
+  });
+}
+
+KeysPtr KeyLabels(const KeyGenerator& generator, const arrow::RecordBatch& rows) {
+  const Columns columns(generator.key_fields, rows);
+  return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& label) {
+    for (const ColumnView& column : columns.views) AppendLabel(column, row, label);
   });
 }
 
 KeysPtr PartitionLabels(const KeyGenerator& generator, const arrow::RecordBatch& rows) {
-  const Columns columns(generator.partition_fields, rows);
-  if (KeysPtr labels = columns.AsOnlyString()) return labels;
+  const auto& names = generator.partition_fields;
+  const Columns columns(names, rows);
+  if (KeysPtr labels = columns.AsOnlyString(); labels && !generator.times) return labels;
   return SpellEachRow(rows.num_rows(), [&](std::int64_t row, std::string& label) {
-    for (const ColumnView& column : columns.views) {
-      if (column.IsNull(row)) {
-        label += "-";
-      } else if (column.id() == arrow::Type::BOOL) {
-        label += column.Bool(row) ? "t" : "f";
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (generator.times && std::ranges::contains(generator.time_fields, names[i])) {
+        label.append(TimeName(generator, names[i], columns.views[i], row, row)) += '\0';
       } else {
-        label.append(std::to_string(column.Bytes(row).size()))
-            .append(":")
-            .append(column.Bytes(row));
+        AppendLabel(columns.views[i], row, label);
       }
     }
   });
@@ -151,10 +219,17 @@ std::string PartitionPath(const KeyGenerator& generator, const arrow::RecordBatc
   std::vector<std::string> parts;
   for (std::size_t i = 0; i < columns.views.size(); ++i) {
     const std::string& name = generator.partition_fields[i];
-    std::string value = IsBlank(columns.views[i], 0) ? kDefaultPartition : "";
-    if (value.empty()) AppendJavaText(columns.views[i], 0, value);
+    std::string value;
+    if (std::ranges::contains(generator.time_fields, name)) {
+      value = TimeName(generator, name, columns.views[i], 0, row);
+    } else if (IsBlank(columns.views[i], 0)) {
+      value = kDefaultPartition;
+    } else {
+      AppendKeyText(generator, columns.views[i], 0, value);
+    }
     parts.push_back((generator.hive_style ? name + "=" : "") +
                     (generator.escapes_partitions ? EscapePartitionValue(value) : value));
+    if (generator.slashes_dates) std::ranges::replace(parts.back(), '-', '/');
     if (const std::string_view problem = FindPathProblem(value, parts.back()); !problem.empty()) {
       FailAtRow(row, "column {}: the partition value {} {}", Quote(name), Quote(value), problem);
     }

@@ -192,6 +192,10 @@ TableSchema NewTableSchema(std::string_view table_name, const arrow::Schema& col
   return TableSchema::FromAvro(DescribeRecord(columns.fields(), root).dump());
 }
 
+std::string AvroTypeOf(const arrow::Field& column, const std::string& space) {
+  return DescribeField(column, {space, column.name(), column.name(), 1}).dump();
+}
+
 SchemaPtr AllNullable(const arrow::Schema& columns) {
   arrow::FieldVector fields;
   for (const auto& field : columns.fields()) fields.push_back(Nullable(field));

@@ -113,4 +113,11 @@ ArrayPtr FindColumn(const arrow::RecordBatch& batch, std::string_view path) {
   return column;
 }
 
+std::vector<ArrayPtr> FindColumns(const arrow::RecordBatch& batch,
+                                  std::span<const std::string> paths) {
+  std::vector<ArrayPtr> columns;
+  for (const std::string& path : paths) columns.push_back(FindColumn(batch, path));
+  return columns;
+}
+
 }  // namespace parka

@@ -53,5 +53,7 @@ SchemaPtr AppendColumns(const arrow::Schema& first, const arrow::Schema& second)
 // Both return null if there is no such column.
 std::shared_ptr<arrow::Field> FindField(const arrow::Schema& schema, std::string_view path);
 ArrayPtr FindColumn(const arrow::RecordBatch& batch, std::string_view path);
+std::vector<ArrayPtr> FindColumns(const arrow::RecordBatch& batch,
+                                  std::span<const std::string> paths);
 
 }  // namespace parka

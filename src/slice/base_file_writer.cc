@@ -10,6 +10,7 @@
 #include "schema/value_parse.h"
 #include "slice/footer_keys.h"
 #include "slice/meta_columns.h"
+#include "spill/scratch.h"
 #include "storage/files.h"
 
 namespace parka {
@@ -37,12 +38,12 @@ ArrayPtr Repeat(const ArrayPtr& one_string, std::int64_t rows) {
 
 }  // namespace
 
-BaseFileWriter::BaseFileWriter(Store& store, const std::string& path, const std::string& partition,
-                               const TableSchema& schema, arrow::Compression::type compression,
-                               std::int64_t most_rows)
-    : file_(store, path),
+BaseFileWriter::BaseFileWriter(const Runtime& runtime, const std::string& path,
+                               const std::string& partition, const TableSchema& schema,
+                               arrow::Compression::type compression, std::int64_t most_rows)
+    : file_(*runtime.store, path),
       parquet_(schema.stored, StreamTo([this](std::string_view bytes) { file_.Append(bytes); }),
-               compression),
+               compression, Scratch(runtime).work_bytes() / 2),
       filter_(most_rows),
       partition_(RepeatParsed(partition, arrow::utf8(), 1)),
       file_name_(RepeatParsed(FileName(path), arrow::utf8(), 1)) {}

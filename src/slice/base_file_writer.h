@@ -5,6 +5,7 @@
 
 #include "codec/bloom_filter.h"
 #include "codec/parquet_writer.h"
+#include "parka/runtime.h"
 #include "schema/table_schema.h"
 #include "slice/checked_file.h"
 
@@ -14,7 +15,7 @@ namespace parka {
 class BaseFileWriter {
  public:
   // `most_rows` sizes the bloom filter.
-  BaseFileWriter(Store& store, const std::string& path, const std::string& partition,
+  BaseFileWriter(const Runtime& runtime, const std::string& path, const std::string& partition,
                  const TableSchema& schema, arrow::Compression::type compression,
                  std::int64_t most_rows);
 

@@ -32,9 +32,13 @@ void RequireAsWritten(arrow::io::RandomAccessFile& file, const WriteStat& stat,
     Fail(ErrorKind::kCorrupt, "the file has {} bytes, fewer than commit {} wrote", size, time);
   }
   if (!stat.checksum) return;
-  const BufferPtr bytes =
-      Check(file.ReadAt(stat.checksum->offset, stat.bytes - stat.checksum->offset));
-  if (arrow::internal::crc32(0, bytes->data(), bytes->size()) != stat.checksum->crc32) {
+  constexpr std::int64_t kStepBytes = 4 << 20;
+  std::uint32_t crc32 = 0;
+  for (std::int64_t offset = stat.checksum->offset; offset < stat.bytes; offset += kStepBytes) {
+    const BufferPtr bytes = Check(file.ReadAt(offset, std::min(kStepBytes, stat.bytes - offset)));
+    crc32 = arrow::internal::crc32(crc32, bytes->data(), bytes->size());
+  }
+  if (crc32 != stat.checksum->crc32) {
     Fail(ErrorKind::kCorrupt, "what commit {} wrote is damaged: its checksum is wrong", time);
   }
 }

@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "slice/checked_file.h"
+#include "spill/scratch.h"
 #include "storage/files.h"
 
 namespace parka {
@@ -16,10 +17,9 @@ namespace {
 
 std::string_view TimeOf(const LogBlock& block) { return block.Header(BlockHeader::kInstant); }
 
-void RequireCommittedBytes(const Ledger::Entry& entry, const BufferPtr& file,
+void RequireCommittedBytes(const Ledger::Entry& entry, arrow::io::RandomAccessFile& file,
                            const std::vector<LogBlock>& blocks) {
-  arrow::io::BufferReader bytes(file);
-  RequireAsWritten(bytes, *entry.stat, entry.write->time);
+  RequireAsWritten(file, *entry.stat, entry.write->time);
   std::int64_t whole = 0;
   for (const LogBlock& block : blocks)
     whole += TimeOf(block) == entry.write->time ? block.end - block.offset : 0;
@@ -31,7 +31,7 @@ void RequireCommittedBytes(const Ledger::Entry& entry, const BufferPtr& file,
 // the commits tell which bytes are not those. Older commits than the ledger's are read only if the
 // log is broken, or has one commit that is still on the active timeline.
 void RequireWhole(const Snapshot& snapshot, const FileGroupId& group, const DataFile& log,
-                  const BufferPtr& file, const std::vector<LogBlock>& blocks) {
+                  arrow::io::RandomAccessFile& file, const std::vector<LogBlock>& blocks) {
   std::vector<Ledger::Entry> entries(std::from_range, snapshot.ledger().WrittenTo(group));
   if (!snapshot.ledger().Covers(log.instant)) {
     const Timeline& timeline = snapshot.timeline();
@@ -89,13 +89,18 @@ std::vector<LiveBlock> InApplyingOrder(std::vector<LiveBlock> blocks) {
 }  // namespace
 
 std::vector<LiveBlock> LoadLiveBlocks(const Snapshot& snapshot, const FileSlice& slice) {
+  const bool fits_in_memory =
+      slice.LogBytes() <= Scratch(snapshot.table().runtime).work_bytes() / 4;
   std::vector<LiveBlock> live;
   for (const DataFile& log : slice.logs) {
     const std::string path = snapshot.table().DataPath(slice.group.partition, log.name);
     Decoding(path, ErrorKind::kCorrupt, [&] {
-      const BufferPtr file = ReadFile(snapshot.table().store(), path);
-      std::vector<LogBlock> blocks = ParseLogFile(file);
-      RequireWhole(snapshot, slice.group, log, file, blocks);
+      std::shared_ptr<arrow::io::RandomAccessFile> file = snapshot.table().store().Open(path);
+      const BufferPtr whole =
+          fits_in_memory ? Check(file->ReadAt(0, Check(file->GetSize()))) : nullptr;
+      if (whole) file = std::make_shared<arrow::io::BufferReader>(whole);
+      std::vector<LogBlock> blocks = whole ? ParseLogFile(whole) : ScanLogFile(*file);
+      RequireWhole(snapshot, slice.group, log, *file, blocks);
       for (LogBlock& block : blocks) {
         if (block.type == BlockType::kCorrupt) continue;
         RequireKnown(block);

@@ -14,6 +14,7 @@ struct LiveBlock {
 };
 
 // The data and delete blocks of a slice that count in the snapshot, in the order they apply.
+// Their contents are left unread if the logs are large.
 // Throws Error(kCorrupt), naming the file, if committed blocks are damaged or cut off.
 std::vector<LiveBlock> LoadLiveBlocks(const Snapshot& snapshot, const FileSlice& slice);
 

@@ -37,4 +37,12 @@ void LogWriter::WriteBlock(BlockType type, BufferPtr content) {
   file_.Append(std::string_view(*block));
 }
 
+BufferPtr EncodeRollbackLog(const std::string& instant, const std::string& target) {
+  return EncodeLogBlock({BlockType::kCommand,
+                         {{BlockHeader::kInstant, instant},
+                          {BlockHeader::kTargetInstant, target},
+                          {BlockHeader::kCommandType, "0"}},
+                         arrow::Buffer::FromString("")});
+}
+
 }  // namespace parka

@@ -32,4 +32,7 @@ class LogWriter {
   std::string instant_;
 };
 
+// A whole log file that cancels the earlier blocks of the write at `target`.
+BufferPtr EncodeRollbackLog(const std::string& instant, const std::string& target);
+
 }  // namespace parka

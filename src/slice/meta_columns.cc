@@ -26,10 +26,11 @@ SchemaPtr StampedSchema(const TableSchema& schema) {
   return WithMeta(schema, {kCommitTimeColumn, kSequenceColumn, kRecordKeyColumn});
 }
 
-Stamper::Stamper(const TableSchema& schema, std::string instant, int task)
+Stamper::Stamper(const TableSchema& schema, std::string instant, int task, bool generates_keys)
     : schema_(StampedSchema(schema)),
       instant_(std::move(instant)),
-      sequence_prefix_(std::format("{}_{}_", instant_, task)) {}
+      sequence_prefix_(std::format("{}_{}_", instant_, task)),
+      generates_keys_(generates_keys) {}
 
 BatchPtr Stamper::Stamp(const arrow::RecordBatch& keyed) {
   const std::int64_t rows = keyed.num_rows();
@@ -43,6 +44,8 @@ BatchPtr Stamper::Stamp(const arrow::RecordBatch& keyed) {
   }
   arrow::ArrayVector columns = {RepeatParsed(instant_, arrow::utf8(), rows), sequence.Finish()};
   columns.append_range(keyed.columns());
+  columns.resize(schema_->num_fields());
+  if (generates_keys_) columns[2] = columns[1];  // The two have the same form.
   return arrow::RecordBatch::Make(schema_, rows, std::move(columns));
 }
 

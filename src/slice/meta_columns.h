@@ -13,10 +13,10 @@ namespace parka {
 SchemaPtr KeyedSchema(const TableSchema& schema);
 SchemaPtr StampedSchema(const TableSchema& schema);
 
-// Turns the keyed rows of one task into stamped ones.
+// Turns the keyed rows of one task into stamped ones, and drops any columns after theirs.
 class Stamper {
  public:
-  Stamper(const TableSchema& schema, std::string instant, int task);
+  Stamper(const TableSchema& schema, std::string instant, int task, bool generates_keys);
 
   BatchPtr Stamp(const arrow::RecordBatch& keyed);
 
@@ -24,6 +24,7 @@ class Stamper {
   SchemaPtr schema_;
   std::string instant_;
   std::string sequence_prefix_;
+  bool generates_keys_;
   std::int64_t next_sequence_ = 0;
 };
 

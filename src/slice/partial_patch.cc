@@ -5,7 +5,6 @@
 
 #include "base/fail.h"
 #include "schema/column_builder.h"
-#include "schema/value_text.h"
 #include "slice/patch.h"
 
 namespace parka {
@@ -20,10 +19,7 @@ struct Composite {
 class Composer {
  public:
   Composer(const Snapshot& snapshot, const MergeRule& rule, const SliceLog& log, SchemaPtr columns)
-      : defaults_(snapshot.schema()->defaults),
-        rule_(rule),
-        log_(log),
-        columns_(std::move(columns)) {
+      : schema_(*snapshot.schema()), rule_(rule), log_(log), columns_(std::move(columns)) {
     for (const BatchPtr& batch : log.rows()) AddBatch(batch);
   }
 
@@ -79,21 +75,11 @@ class Composer {
  private:
   // Whether the winner leaves this column to the loser.
   bool IsOpen(const std::optional<RowRef>& source, int column) const {
-    if (!source) return true;
-    const ColumnView& view = views_[source->batch][column];
-    if (rule_.fill == Fill::kUnavailable) {
-      return arrow::is_binary_like(view.id()) && !view.IsNull(source->row) &&
-             view.Bytes(source->row) == rule_.unavailable_marker;
-    }
-    if (rule_.fill != Fill::kDefaults) return false;
-    const auto fallback = defaults_.find(columns_->field(column)->name());
-    if (view.IsNull(source->row) || fallback == defaults_.end()) return view.IsNull(source->row);
-    std::string text;
-    AppendText(view, source->row, text);
-    return text == fallback->second;
+    return !source || rule_.LeavesOpen(views_[source->batch][column], source->row, schema_,
+                                       columns_->field(column)->name());
   }
 
-  const std::map<std::string, std::string>& defaults_;
+  const TableSchema& schema_;
   const MergeRule& rule_;
   const SliceLog& log_;
   SchemaPtr columns_;

@@ -1,20 +1,19 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
 #include "merge/fold.h"
-#include "slice/log_blocks.h"
-#include "table/merge_rule.h"
+#include "slice/log_batches.h"
 
 namespace parka {
 
-// The records of a slice's logs, decoded and folded by key.
+// Records of a slice's logs, folded by key.
 class SliceLog {
  public:
-  // `columns` must include those that WithMergeColumns() adds.
-  SliceLog(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
-           const SchemaPtr& columns);
+  // `batches` has all the records of each key that it has at all.
+  SliceLog(const TableConfig& config, const MergeRule& rule, std::vector<LogBatch> batches);
   SliceLog(const SliceLog&) = delete;
   SliceLog& operator=(const SliceLog&) = delete;
   ~SliceLog() = default;
@@ -31,21 +30,12 @@ class SliceLog {
     return set_columns_[batch].empty() || set_columns_[batch][column];
   }
 
-  // Whether each record was written for a row position in the present base file.
-  bool is_positional() const { return is_positional_; }
-
  private:
-  void AddRows(const Snapshot& snapshot, const MergeRule& rule, const std::string& partition,
-               const LogBlock& block, const SchemaPtr& columns);
-  void AddDeletes(const TableConfig& config, const MergeRule& rule, const LogBlock& block,
-                  const arrow::Schema& columns);
-
   std::vector<BatchPtr> rows_;
   std::vector<Versions> versions_;
   std::vector<std::vector<bool>> set_columns_;
   std::optional<Fold> fold_;
   bool has_partial_rows_ = false;
-  bool is_positional_ = true;
 };
 
 }  // namespace parka

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
 
 #include "slice/base_file.h"
-#include "slice/patch.h"
+#include "slice/spilled_patch.h"
 
 namespace parka {
 
@@ -13,10 +14,8 @@ namespace parka {
 struct Pruning {
   // The parts of the base file in which a wanted row may be, in order.
   std::function<std::vector<RowRange>(const BaseFile&)> base_ranges;
-
   // Whether any of these rows from a log may be wanted.
   std::function<bool(const arrow::RecordBatch&)> may_want;
-
   bool skips_base = false;  // No row of the base file is wanted, so it may stay unopened.
 };
 
@@ -29,21 +28,31 @@ class SliceReader {
   SliceReader(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
               SchemaPtr columns, const Pruning& pruning = {});
 
-  std::size_t parts() const { return ranges_.size() + loose_rows_.size(); }
-  std::int64_t MostRows() const;
+  std::size_t parts() const { return ranges_.size() + loose_parts_.size(); }
+  std::int64_t MostRows() const { return (base_ ? base_->rows() : 0) + added_rows_; }
 
-  // Thread-safe.
+  // Thread-safe, and the same batches each time.
   std::vector<BatchPtr> Read(std::size_t part) const;
 
- private:
-  void MergeLogs(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
-                 const Pruning& pruning);
+  // All the parts in order, while other threads decode the next ones.
+  void ForEachBatch(const std::function<void(const BatchPtr&)>& take) const;
 
+ private:
+  Patch MergeLogs(const MergeRule& rule, const FileSlice& slice, const Pruning& pruning,
+                  const SliceLog& log, bool is_positional);
+
+  // Returns the rows that have no place in `ranges_`.
+  RowRuns PlaceEdits(const Patch& patch);
+
+  const Snapshot& snapshot_;
+  Scratch scratch_;
   SchemaPtr columns_;
   std::optional<BaseFile> base_;
   std::vector<RowRange> ranges_;
   Patch patch_;
-  std::vector<RowRuns> loose_rows_;  // Those of the patch that have no place in `ranges_`.
+  std::optional<SpilledPatch> spilled_patch_;  // Takes the place of `patch_`.
+  std::vector<Pile> loose_parts_;
+  std::int64_t added_rows_ = 0;
 };
 
 }  // namespace parka

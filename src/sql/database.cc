@@ -71,13 +71,16 @@ class Running {
 
 }  // namespace
 
-Database::Database(int threads) : database_(api().close) {
+Database::Database(int threads, std::int64_t memory_bytes) : database_(api().close) {
   // DuckDB makes this folder only if a query spills, and removes it afterwards.
   const auto spill = std::filesystem::temp_directory_path() /
                      std::format("parka-sql-{:x}", std::random_device()());
   Owned config(api().destroy_config);
   api().create_config(config.out());
   api().set_config(config.get(), "threads", std::to_string(threads).c_str());
+  if (memory_bytes > 0)
+    api().set_config(config.get(), "memory_limit",
+                     std::format("{}B", std::max<std::int64_t>(memory_bytes, 64 << 20)).c_str());
   api().set_config(config.get(), "autoinstall_known_extensions", "false");
   api().set_config(config.get(), "temp_directory", spill.c_str());
   if (api().open_ext(nullptr, database_.out(), config.get(), nullptr) != duck::kSuccess) {

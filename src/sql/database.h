@@ -14,7 +14,8 @@ namespace parka {
 // An in-memory DuckDB database, in UTC, that never downloads an extension.
 class Database {
  public:
-  explicit Database(int threads);
+  // With a limit on its memory, it spills rather than pass it.
+  explicit Database(int threads, std::int64_t memory_bytes = 0);
 
   duck::Owned Connect() const;
 

@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 
 #include "base/fail.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "codec/properties.h"
 #include "parka/sql.h"
@@ -36,8 +37,8 @@ bool Flag(const CallArguments& arguments, std::string_view name) {
 
 struct SqlSession::State {
   explicit State(Runtime given)
-      : runtime(std::move(given)),
-        database(runtime.executor->threads()),
+      : runtime(WithinMemory(std::move(given))),
+        database(runtime.executor->threads(), runtime.memory->limit() / 3),
         functions(database, runtime.executor->threads(), Functions()) {
     // A macro's parameters can be given by position or by name, and a C function's only one way.
     RunStatement(database, connection,

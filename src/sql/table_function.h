@@ -6,18 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "scan/filter.h"
 #include "sql/database.h"
 
 namespace parka {
 
 // The arguments of a call as text, by name. Nulls are left out.
 using CallArguments = std::map<std::string, std::string, std::less<>>;
-
-struct Relation {
-  SchemaPtr schema;
-  std::function<BatchStream(const SchemaPtr& columns)> open;  // Only those that the query needs.
-  std::int64_t estimated_rows = 0;
-};
 
 struct TableFunction {
   std::string name;

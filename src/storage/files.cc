@@ -73,6 +73,15 @@ BufferPtr ReadFile(Store& store, const std::string& path) {
   return Check(file->ReadAt(0, Check(file->GetSize())));
 }
 
+BufferPtr ReadIfPresent(Store& store, const std::string& path) {
+  try {
+    return ReadFile(store, path);
+  } catch (const Error&) {
+    if (store.Stat(path)) throw;
+    return nullptr;
+  }
+}
+
 bool PutIfAbsent(Store& store, const std::string& path, std::string_view bytes) {
   const auto file = store.Create(path);
   file->Append(bytes);

@@ -19,6 +19,7 @@ std::string_view FolderOf(std::string_view path);
 std::string AbsolutePath(std::string_view path);
 
 BufferPtr ReadFile(Store& store, const std::string& path);
+BufferPtr ReadIfPresent(Store& store, const std::string& path);  // Null if it is not.
 bool PutIfAbsent(Store& store, const std::string& path, std::string_view bytes);
 
 // For a name that nobody else can have taken.

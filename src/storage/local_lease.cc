@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <chrono>
 #include <condition_variable>
@@ -20,6 +21,7 @@ constexpr std::string_view kSignature = "Held by Parka while this file is locked
 
 // Java takes a heartbeat for dead after two minutes.
 constexpr std::chrono::seconds kRefreshInterval(20);
+constexpr std::chrono::seconds kLongestGap(110);
 
 bool NamesFile(const std::string& path, int fd) {
   struct stat named{};
@@ -42,18 +44,29 @@ class LocalLease final : public Lease {
     if (NamesFile(path_, file_->fd())) unlink(path_.c_str());
   }
 
+  bool IsHeld() override { return NamesFile(path_, file_->fd()) && !HasLapsed(); }
+
  private:
-  void Refresh(const std::stop_token& stop) const {
+  bool HasLapsed() {
+    if (std::chrono::steady_clock::now() - refreshed_.load() > kLongestGap) has_lapsed_ = true;
+    return has_lapsed_;
+  }
+
+  void Refresh(const std::stop_token& stop) {
     std::mutex mutex;
     std::condition_variable_any stopped;
     std::unique_lock lock(mutex);
     while (!stopped.wait_for(lock, stop, kRefreshInterval, [&] { return stop.stop_requested(); })) {
+      HasLapsed();
       futimens(file_->fd(), nullptr);
+      refreshed_ = std::chrono::steady_clock::now();
     }
   }
 
   std::string path_;
   std::unique_ptr<LocalFile> file_;
+  std::atomic<std::chrono::steady_clock::time_point> refreshed_ = std::chrono::steady_clock::now();
+  std::atomic<bool> has_lapsed_ = false;
   std::jthread refresher_;
 };
 

@@ -51,16 +51,37 @@ std::optional<DataFile> ParseDataFileName(std::string_view name) {
   return file;
 }
 
-std::string WriteToken(int task, int attempt) { return std::format("{}-0-{}", task, attempt); }
+std::optional<DataFile> ParseCdcFileName(std::string_view name) {
+  constexpr std::string_view kSuffix = ".cdc";
+  auto file = name.ends_with(kSuffix)
+                  ? ParseDataFileName(name.substr(0, name.size() - kSuffix.size()))
+                  : std::nullopt;
+  if (file) file->name = name;
+  return file;
+}
+
+std::string WriteToken(int task, int attempt, std::string_view instant) {
+  constexpr std::size_t kDigitsOfAnInt = 9;
+  return std::format(
+      "{}-{}-{}", task,
+      ParseNumber<int>(instant.substr(instant.size() - std::min(instant.size(), kDigitsOfAnInt)))
+          .value_or(0),
+      attempt);
+}
 
 std::string BaseFileName(std::string_view file_id, std::string_view token,
                          std::string_view instant) {
   return std::format("{}_{}_{}.parquet", file_id, token, instant);
 }
 
-std::string LogFileName(std::string_view file_id, std::string_view token,
+std::string LogFileName(std::string_view file_id, std::string_view token, std::string_view instant,
+                        int version) {
+  return std::format(".{}_{}.log.{}_{}", file_id, instant, version, token);
+}
+
+std::string CdcFileName(std::string_view file_id, std::string_view token,
                         std::string_view instant) {
-  return std::format(".{}_{}.log.1_{}", file_id, instant, token);
+  return LogFileName(file_id, token, instant) + ".cdc";
 }
 
 std::string NewFileId(Random& random) {
@@ -70,11 +91,18 @@ std::string NewFileId(Random& random) {
   const std::string id =
       std::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}-0", high >> 32, (high >> 16) & 0xFFFF,
                   high & 0xFFF, 0x8000 | (low >> 50), low & 0xFFFF'FFFF'FFFF);
-  return IsBucketFileId(id) ? NewFileId(random) : id;
+  return BucketOfFileId(id) ? NewFileId(random) : id;
 }
 
-bool IsBucketFileId(std::string_view file_id) {
-  return file_id.starts_with("0000") && IsDigits(file_id.substr(0, 8));
+std::string BucketFileId(int bucket, Random* random) {
+  return std::format(
+      "{:08}{}", bucket,
+      random != nullptr ? NewFileId(*random).substr(8) : "-0000-0000-0000-000000000000-0");
+}
+
+std::optional<int> BucketOfFileId(std::string_view file_id) {
+  const std::string_view digits = file_id.substr(0, 8);
+  return digits.starts_with("000") && IsDigits(digits) ? ParseNumber<int>(digits) : std::nullopt;
 }
 
 }  // namespace parka

@@ -26,15 +26,24 @@ struct DataFile {
 // Empty for any other file, CDC logs included.
 std::optional<DataFile> ParseDataFileName(std::string_view name);
 
-// Each attempt at a task has a token, and so file names, of its own.
-std::string WriteToken(int task, int attempt);
+// The same for a CDC log. Empty for any other file.
+std::optional<DataFile> ParseCdcFileName(std::string_view name);
+
+// Each attempt at a task has a token, and so file names, of its own. The token also has the end of
+// the instant, for logs whose names would otherwise not tell concurrent writers apart.
+std::string WriteToken(int task, int attempt, std::string_view instant = "0");
+
 std::string BaseFileName(std::string_view file_id, std::string_view token,
                          std::string_view instant);
-std::string LogFileName(std::string_view file_id, std::string_view token, std::string_view instant);
+std::string LogFileName(std::string_view file_id, std::string_view token, std::string_view instant,
+                        int version = 1);
+std::string CdcFileName(std::string_view file_id, std::string_view token, std::string_view instant);
 
 std::string NewFileId(Random& random);
 
-// A bucket index puts the bucket's number, in eight digits, at the start of a file id.
-bool IsBucketFileId(std::string_view file_id);
+// A bucket index puts the bucket's number, in eight digits, at the start of a file id. Without
+// `random`, the rest is that on which all non-blocking writers agree.
+std::string BucketFileId(int bucket, Random* random);
+std::optional<int> BucketOfFileId(std::string_view file_id);
 
 }  // namespace parka

@@ -1,5 +1,7 @@
 #include "table/ledger.h"
 
+#include <ranges>
+
 namespace parka {
 namespace {
 
@@ -28,6 +30,10 @@ std::vector<std::string> Ledger::Partitions() const {
       partitions.push_back(group.partition);
   }
   return partitions;
+}
+
+std::vector<FileGroupId> Ledger::Groups() const {
+  return std::views::keys(entries_) | std::ranges::to<std::vector>();
 }
 
 std::vector<std::string_view> Ledger::GroupsIn(const std::string& partition) const {

@@ -28,6 +28,7 @@ class Ledger {
   bool Covers(std::string_view time) const { return !first_.empty() && time >= first_; }
 
   std::vector<std::string> Partitions() const;
+  std::vector<FileGroupId> Groups() const;
   std::vector<std::string_view> GroupsIn(const std::string& partition) const;
   std::span<const Entry> WrittenTo(const FileGroupId& group) const;  // Oldest first.
 

@@ -1,7 +1,9 @@
 #include "table/listing.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "base/fail.h"
 #include "base/parallel.h"
 #include "storage/files.h"
 
@@ -21,6 +23,8 @@ Folder ListFolder(const TableRoot& table, const std::string& partition) {
     } else if (std::optional<DataFile> file = ParseDataFileName(entry.name)) {
       file->size = entry.size;
       folder.content.files.push_back(*std::move(file));
+    } else if ((file = ParseCdcFileName(entry.name))) {
+      folder.content.cdc_files.push_back(*std::move(file));
     }
   }
   return folder;
@@ -30,6 +34,15 @@ Folder ListFolder(const TableRoot& table, const std::string& partition) {
 
 PartitionFiles ListPartition(const TableRoot& table, const std::string& partition) {
   return ListFolder(table, partition).content;
+}
+
+std::vector<PartitionFiles> ListPartitions(const TableRoot& table,
+                                           const std::set<std::string>& partitions) {
+  const std::vector<std::string> names(std::from_range, partitions);
+  std::vector<PartitionFiles> listed(names.size());
+  ParallelFor(*table.runtime.executor, names.size(),
+              [&](std::size_t i) { listed[i] = ListPartition(table, names[i]); });
+  return listed;
 }
 
 std::vector<PartitionFiles> ListTable(const TableRoot& table) {
@@ -50,6 +63,27 @@ std::vector<PartitionFiles> ListTable(const TableRoot& table) {
   }
   std::ranges::sort(partitions, {}, &PartitionFiles::partition);
   return partitions;
+}
+
+void ListConsistently(const TableRoot& table,
+                      const std::function<void(const std::shared_ptr<const Timeline>&)>& list) {
+  constexpr int kMostTries = 20;
+  std::shared_ptr<const Timeline> timeline = table.LoadTimeline();
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    std::exception_ptr failure;
+    try {
+      list(timeline);
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+    const auto before = std::exchange(timeline, table.LoadTimeline());
+    if (table.WasUpgraded()) break;
+    if (MayHaveLostFiles(*before, *timeline)) continue;
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+  Fail(ErrorKind::kIo, "{} was upgraded or cleaned while it was being listed; try again",
+       table.path);
 }
 
 }  // namespace parka

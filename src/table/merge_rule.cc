@@ -1,10 +1,12 @@
 #include "table/merge_rule.h"
 
 #include <algorithm>
+#include <cstring>
 #include <map>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -15,13 +17,9 @@
 namespace parka {
 namespace {
 
-constexpr std::string_view kCommitTimeStrategy = "ce9acb64-bde0-424c-9b91-f6ebba25356d";
-constexpr std::string_view kEventTimeStrategy = "eeb8d96f-b1e4-49fd-bbf8-28ac514178e5";
-constexpr std::string_view kPayloadStrategy = "00000000-0000-0000-0000-000000000000";
-
 // What each of Hudi's own payload classes amounts to.
 MergeRule RuleOfPayload(std::string_view name, const std::vector<std::string>& ordering) {
-  constexpr std::string_view kPackage = "org.apache.hudi.common.model.";
+  constexpr std::string_view kPackage = kPayloadPackage;
   const std::map<std::string_view, MergeRule> rules = {
       {"OverwriteWithLatestAvroPayload", {}},
       {"DefaultHoodieRecordPayload", {ordering}},
@@ -31,11 +29,7 @@ MergeRule RuleOfPayload(std::string_view name, const std::vector<std::string>& o
        {.ordering_fields = ordering, .fill = Fill::kDefaults, .stamps_with_later = true}},
       {"AWSDmsAvroPayload", {{}, "Op", "D"}},
       {"debezium.PostgresDebeziumAvroPayload",
-       {{"_event_lsn"},
-        "_change_operation_type",
-        "d",
-        Fill::kUnavailable,
-        "__debezium_unavailable_value"}},
+       {{"_event_lsn"}, "_change_operation_type", "d", Fill::kUnavailable, kDebeziumUnavailable}},
       {"debezium.MySqlDebeziumAvroPayload",
        {{"_event_bin_file", "_event_pos"}, "_change_operation_type", "d"}}};
   const auto found =
@@ -51,10 +45,9 @@ MergeRule RuleOfPayload(std::string_view name, const std::vector<std::string>& o
 
 MergeRule BaseRule(const Properties& properties, const std::vector<std::string>& ordering) {
   const std::string mode = ValueOr(properties, kMergeModeProperty);
-  const std::string payload = ValueOr(properties, "hoodie.compaction.payload.class");
+  const std::string payload = ValueOr(properties, kPayloadProperty);
   const std::string strategy =
-      ValueOr(properties, "hoodie.record.merge.strategy.id",
-              ValueOr(properties, "hoodie.compaction.record.merger.strategy"));
+      ValueOr(properties, kStrategyProperty, ValueOr(properties, kOldStrategyProperty));
   if (mode == kCommitTimeMode) return {};
   if (mode == kEventTimeMode) return {ordering};
   if (!mode.empty() && mode != "CUSTOM") {
@@ -98,18 +91,31 @@ std::vector<std::string> MergeRule::Columns() const {
   return columns;
 }
 
+bool MergeRule::LeavesOpen(const ColumnView& column, std::int64_t row, const TableSchema& schema,
+                           const std::string& name) const {
+  if (fill == Fill::kUnavailable)
+    return arrow::is_binary_like(column.id()) && !column.IsNull(row) &&
+           column.Bytes(row) == unavailable_marker;
+  if (fill != Fill::kDefaults) return false;
+  const auto fallback = schema.defaults.find(name);
+  if (column.IsNull(row) || fallback == schema.defaults.end()) return column.IsNull(row);
+  std::string text;
+  AppendText(column, row, text);
+  return text == fallback->second;
+}
+
 MergeRule ResolveMergeRule(const TableConfig& config) {
   const auto merge_property = [&](const std::string& name, const std::string& fallback) {
-    return ValueOr(config.properties, "hoodie.record.merge.property." + name,
-                   ValueOr(config.properties, name, fallback));
+    return ValueOr(
+        config.properties, name,
+        ValueOr(config.properties, name.substr(std::strlen(kMergePropertyPrefix)), fallback));
   };
   MergeRule rule = BaseRule(config.properties, config.ordering_fields);
-  rule.delete_field = merge_property("hoodie.payload.delete.field", rule.delete_field);
-  rule.delete_marker = merge_property("hoodie.payload.delete.marker", rule.delete_marker);
-  rule.unavailable_marker =
-      merge_property("hoodie.write.partial.update.unavailable.value", rule.unavailable_marker);
+  rule.delete_field = merge_property(kDeleteFieldProperty, rule.delete_field);
+  rule.delete_marker = merge_property(kDeleteMarkerProperty, rule.delete_marker);
+  rule.unavailable_marker = merge_property(kUnavailableProperty, rule.unavailable_marker);
 
-  const std::string fill = ValueOr(config.properties, "hoodie.table.partial.update.mode");
+  const std::string fill = ValueOr(config.properties, kPartialModeProperty);
   if (fill == "IGNORE_DEFAULTS") {
     rule.fill = Fill::kDefaults;
   } else if (fill == "FILL_UNAVAILABLE") {
@@ -120,16 +126,20 @@ MergeRule ResolveMergeRule(const TableConfig& config) {
   return rule;
 }
 
-Versions VersionsOf(const MergeRule& rule, KeysPtr keys, const arrow::RecordBatch& rows) {
-  Versions versions{.keys = std::move(keys)};
-  std::vector<ArrayPtr> ordering;
-  for (const std::string& field : rule.ordering_fields) ordering.push_back(FindColumn(rows, field));
-  if (!std::ranges::contains(ordering, nullptr)) versions.ordering = OrderingColumn(ordering);
-  MarkDeletes(rows, kIsDeletedColumn, "true", versions.is_delete);
+std::vector<bool> DeleteFlags(const MergeRule& rule, const arrow::RecordBatch& rows) {
+  std::vector<bool> is_delete;
+  MarkDeletes(rows, kIsDeletedColumn, "true", is_delete);
   for (const char* operation : {"D", "-U"})
-    MarkDeletes(rows, kOperationColumn, operation, versions.is_delete);
-  MarkDeletes(rows, rule.delete_field, rule.delete_marker, versions.is_delete);
-  return versions;
+    MarkDeletes(rows, kOperationColumn, operation, is_delete);
+  MarkDeletes(rows, rule.delete_field, rule.delete_marker, is_delete);
+  return is_delete;
+}
+
+Versions VersionsOf(const MergeRule& rule, KeysPtr keys, const arrow::RecordBatch& rows) {
+  const std::vector<ArrayPtr> ordering = FindColumns(rows, rule.ordering_fields);
+  return {std::move(keys),
+          std::ranges::contains(ordering, nullptr) ? OrderingColumn() : OrderingColumn(ordering),
+          DeleteFlags(rule, rows)};
 }
 
 }  // namespace parka

@@ -12,19 +12,19 @@
 namespace parka {
 namespace {
 
+constexpr const char* kFolder = ".schema";
+
+std::string TimeInName(const std::string& name) { return name.substr(0, name.find_first_of("_.")); }
+
 // Each file holds the whole history, so the newest one whose commit completed serves.
-std::vector<SchemaVersion> LoadVersions(const TableRoot& table, const Timeline& timeline) {
-  const std::string folder = table.MetaPath(".schema");
-  for (const FileInfo& file : table.store().List(folder) | std::views::reverse) {
-    const std::string time = file.name.substr(0, file.name.find_first_of("_."));
+std::string FindHistoryFile(const TableRoot& table, const Timeline& timeline) {
+  for (const FileInfo& file : table.store().List(table.MetaPath(kFolder)) | std::views::reverse) {
+    const std::string time = TimeInName(file.name);
     if (!file.name.ends_with(".schemacommit") || !IsDigits(time)) continue;
-    if (!timeline.IsArchived(time) && timeline.FindWrite(time) == nullptr) continue;
-    const std::string path = JoinPath(folder, file.name);
-    return Decoding(path, ErrorKind::kCorrupt, [&] {
-      return ParseSchemaVersions(std::string_view(*ReadFile(table.store(), path)));
-    });
+    if (timeline.IsArchived(time) || timeline.FindWrite(time) != nullptr)
+      return JoinPath(table.MetaPath(kFolder), file.name);
   }
-  return {};
+  return "";
 }
 
 }  // namespace
@@ -33,10 +33,15 @@ SchemaHistory::SchemaHistory(const TableRoot& table, std::shared_ptr<const Timel
                              const Instant& current)
     : timeline_(std::move(timeline)),
       current_(InCommit(current).value_or(ColumnIds())),
-      versions_(LoadVersions(table, *timeline_)) {
+      current_json_(ValueOr(timeline_->ReadCommit(current).extra, kInternalSchemaKey)) {
+  if (const std::string path = FindHistoryFile(table, *timeline_); !path.empty()) {
+    history_json_ = ReadFile(table.store(), path)->ToString();
+    versions_ =
+        Decoding(path, ErrorKind::kCorrupt, [&] { return ParseSchemaVersions(history_json_); });
+  }
   if (versions_.empty()) {
     Fail(ErrorKind::kCorrupt, "{} holds no schema history, so renamed columns cannot be matched",
-         table.MetaPath(".schema"));
+         table.MetaPath(kFolder));
   }
   std::ranges::sort(versions_, {}, &SchemaVersion::since);
 }
@@ -56,6 +61,23 @@ std::optional<ColumnIds> SchemaHistory::InCommit(const Instant& write) const {
   if (json.empty()) return std::nullopt;
   return Decoding(timeline_->PathOf(write.file_name), ErrorKind::kCorrupt,
                   [&] { return ParseSchemaVersions(json).at(0).columns; });
+}
+
+void SaveSchemaHistory(const TableRoot& table, std::string_view time, std::string_view history) {
+  const std::string completed =
+      table.config.format.completion_time_in_name ? std::format("_{}", time) : "";
+  PutIfAbsent(table.store(),
+              JoinPath(table.MetaPath(kFolder), std::format("{}{}.schemacommit", time, completed)),
+              history);
+}
+
+void DeleteSchemaHistories(const TableRoot& table,
+                           const std::function<bool(const std::string& time)>& is_obsolete) {
+  for (const FileInfo& file : table.store().List(table.MetaPath(kFolder))) {
+    const std::string time = TimeInName(file.name);
+    if (IsDigits(time) && is_obsolete(time))
+      table.store().Delete(JoinPath(table.MetaPath(kFolder), file.name));
+  }
 }
 
 }  // namespace parka

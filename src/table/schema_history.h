@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +20,8 @@ class SchemaHistory {
                 const Instant& current);
 
   const ColumnIds& current() const { return current_; }
+  const std::string& current_json() const { return current_json_; }
+  const std::string& history_json() const { return history_json_; }
 
   // Those of the files and log blocks that the write at `time` made.
   ColumnIds At(std::string_view time) const;
@@ -26,7 +31,16 @@ class SchemaHistory {
 
   std::shared_ptr<const Timeline> timeline_;
   ColumnIds current_;
+  std::string current_json_;
+  std::string history_json_;
   std::vector<SchemaVersion> versions_;  // Oldest first.
 };
+
+// Java looks only at the files of commits on the active timeline, so each commit needs its own.
+void SaveSchemaHistory(const TableRoot& table, std::string_view time, std::string_view history);
+
+// Those of the instants for which `is_obsolete` holds.
+void DeleteSchemaHistories(const TableRoot& table,
+                           const std::function<bool(const std::string& time)>& is_obsolete);
 
 }  // namespace parka

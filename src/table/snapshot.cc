@@ -33,10 +33,16 @@ std::shared_ptr<const TableSchema> ParseSchema(const std::string& json, const st
 
 }  // namespace
 
-std::int64_t FileSlice::Bytes() const {
-  std::int64_t bytes = base ? base->size : 0;
+std::int64_t FileSlice::LogBytes() const {
+  std::int64_t bytes = 0;
   for (const DataFile& log : logs) bytes += log.size;
   return bytes;
+}
+
+void FileSlice::SortLogs() {
+  std::ranges::sort(logs, {}, [](const DataFile& log) {
+    return std::tie(log.instant, log.log_version, log.write_token);
+  });
 }
 
 bool Horizon::Includes(const Instant& write) const {
@@ -49,6 +55,13 @@ Snapshot::Snapshot(TableRoot table, std::shared_ptr<const Timeline> timeline, Ho
     : table_(std::move(table)), timeline_(std::move(timeline)), horizon_(std::move(horizon)) {
   ResolveWrites();
   ResolveSchema();
+  committed_schema_ = schema_;
+}
+
+Snapshot Snapshot::WithSchema(TableSchema schema) const {
+  Snapshot other = *this;
+  other.schema_ = std::make_shared<const TableSchema>(std::move(schema));
+  return other;
 }
 
 Snapshot Snapshot::At(Horizon horizon) const {
@@ -140,9 +153,7 @@ FileSlice Snapshot::Assemble(FileGroupId group, std::span<const DataFile* const>
   for (const DataFile* file : files) {
     if (file->is_log() && FollowsBase(*file, slice)) slice.logs.push_back(*file);
   }
-  std::ranges::sort(slice.logs, {}, [](const DataFile& log) {
-    return std::tie(log.instant, log.log_version, log.write_token);
-  });
+  slice.SortLogs();
   RequireWrittenFiles(slice);
   return slice;
 }
@@ -183,8 +194,14 @@ bool Snapshot::FollowsBase(const DataFile& log, const FileSlice& slice) const {
   if (!Sees(log.instant)) return false;
   if (is_named_later) return true;
   // A compaction leaves out the writes that were still running when it was planned.
-  const Instant* write = timeline_->FindWrite(log.instant);
-  return write != nullptr && write->completed > slice.base->instant;
+  return timeline_->WasOvertaken(log.instant, slice.base->instant);
+}
+
+std::vector<FileSlice> SlicesIn(const Snapshot& snapshot, const std::set<std::string>& partitions) {
+  std::vector<FileSlice> slices;
+  for (const PartitionFiles& partition : ListPartitions(snapshot.table(), partitions))
+    slices.append_range(snapshot.Slices(partition));
+  return slices;
 }
 
 }  // namespace parka

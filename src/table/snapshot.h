@@ -20,7 +20,9 @@ namespace parka {
 struct FileSlice {
   bool empty() const { return !base && logs.empty(); }
   const std::string& FirstInstant() const { return (base ? *base : logs.front()).instant; }
-  std::int64_t Bytes() const;
+  std::int64_t Bytes() const { return (base ? base->size : 0) + LogBytes(); }
+  std::int64_t LogBytes() const;
+  void SortLogs();
 
   FileGroupId group;
   std::optional<DataFile> base;
@@ -55,12 +57,17 @@ class Snapshot {
   // The table at another horizon, read with this snapshot's schema.
   Snapshot At(Horizon horizon) const;
 
+  // The same rows, read with columns that a write is about to commit.
+  Snapshot WithSchema(TableSchema schema) const;
+
   const TableRoot& table() const { return table_; }
   const Timeline& timeline() const { return *timeline_; }
-  const Horizon& horizon() const { return horizon_; }
 
   // Null while nothing has given the table any columns.
   const std::shared_ptr<const TableSchema>& schema() const { return schema_; }
+
+  // The same, unless WithSchema() has changed it.
+  const std::shared_ptr<const TableSchema>& committed_schema() const { return committed_schema_; }
 
   // Null unless the table uses schema-on-read.
   const SchemaHistory* schema_history() const { return schema_history_.get(); }
@@ -78,6 +85,8 @@ class Snapshot {
   // The same for the whole table, by partition.
   std::vector<FileSlice> Slices(std::vector<PartitionFiles> listing) const;
 
+  bool IsReplaced(const FileGroupId& group) const { return replaced_.contains(group); }
+
   const Ledger& ledger() const { return ledger_; }
 
  private:
@@ -93,8 +102,11 @@ class Snapshot {
   Ledger ledger_;
   std::set<FileGroupId> replaced_;
   std::shared_ptr<const TableSchema> schema_;
+  std::shared_ptr<const TableSchema> committed_schema_;
   std::shared_ptr<const SchemaHistory> schema_history_;
 };
+
+std::vector<FileSlice> SlicesIn(const Snapshot& snapshot, const std::set<std::string>& partitions);
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 

@@ -11,39 +11,26 @@
 namespace parka {
 namespace {
 
-constexpr const char* kChecksumProperty = "hoodie.table.checksum";
-constexpr const char* kKeyGeneratorProperty = "hoodie.table.keygenerator.type";
-constexpr const char* kInitialVersionProperty = "hoodie.table.initial.version";
-
-std::string Checksum(const Properties& properties) {
-  const std::string text =
-      ValueOr(properties, kDatabaseProperty) + "." + ValueOr(properties, kNameProperty);
-  return std::to_string(arrow::internal::crc32(0, text.data(), text.size()));
-}
+const std::map<std::string, std::string> kGeneratorStems = {{"SIMPLE", "Simple"},
+                                                            {"COMPLEX", "Complex"},
+                                                            {"NON_PARTITION", "Nonpartitioned"},
+                                                            {"TIMESTAMP", "TimestampBased"},
+                                                            {"CUSTOM", "Custom"}};
+constexpr std::string_view kGeneratorPackage = "org.apache.hudi.keygen.";
 
 std::string DefaultKeyGenerator(const Properties& properties) {
   const std::size_t keys = SplitList(ValueOr(properties, kKeyFieldsProperty)).size();
   const std::size_t partitions = SplitList(ValueOr(properties, kPartitionFieldsProperty)).size();
   if (partitions == 0) return "NON_PARTITION";
+  if (ValueOr(properties, kPartitionFieldsProperty).contains(':')) return "CUSTOM";
   return keys <= 1 && partitions == 1 ? "SIMPLE" : "COMPLEX";
 }
 
 std::string KeyGeneratorOf(const Properties& properties) {
-  std::string name = ValueOr(properties, "hoodie.table.keygenerator.class");
-  if (name.empty()) {
-    name = ValueOr(properties, kKeyGeneratorProperty, DefaultKeyGenerator(properties));
-    return name.substr(0, name.rfind("_AVRO"));
-  }
-  const std::map<std::string, std::string> types = {{"Simple", "SIMPLE"},
-                                                    {"Complex", "COMPLEX"},
-                                                    {"Nonpartitioned", "NON_PARTITION"},
-                                                    {"TimestampBased", "TIMESTAMP"},
-                                                    {"Custom", "CUSTOM"}};
-  for (const auto& [stem, type] : types) {
-    const std::string prefix = "org.apache.hudi.keygen." + stem;
-    if (name == prefix + "KeyGenerator" || name == prefix + "AvroKeyGenerator") return type;
-  }
-  return name;
+  const std::string name = ValueOr(properties, kKeyGeneratorClassProperty);
+  return KeyGeneratorType(
+      name.empty() ? ValueOr(properties, kKeyGeneratorProperty, DefaultKeyGenerator(properties))
+                   : name);
 }
 
 void RefuseUnreadable(const Properties& properties) {
@@ -82,8 +69,8 @@ TableConfig TableConfig::FromProperties(Properties properties) {
   for (const std::string& field : SplitList(ValueOr(properties, kPartitionFieldsProperty))) {
     config.keys.partition_fields.push_back(field.substr(0, field.find(':')));  // name:TIMESTAMP
   }
-  config.ordering_fields = SplitList(ValueOr(properties, kOrderingFieldsProperty,
-                                             ValueOr(properties, "hoodie.table.precombine.field")));
+  config.ordering_fields = SplitList(
+      ValueOr(properties, kOrderingFieldsProperty, ValueOr(properties, kPrecombineProperty)));
   config.properties = std::move(properties);
   config.keys.names_single_key = config.key_generator == "COMPLEX";
   config.keys.hive_style = config.Flag(kHiveStyleProperty);
@@ -96,43 +83,37 @@ bool TableConfig::Flag(std::string_view property, bool fallback) const {
   return Lower(ValueOr(properties, property, fallback ? "true" : "false")) == "true";
 }
 
-bool TableConfig::HasBuiltInKeyGenerator() const {
-  return PathsHoldValues() || key_generator == "TIMESTAMP" || key_generator == "CUSTOM";
-}
+bool TableConfig::HasBuiltInKeyGenerator() const { return kGeneratorStems.contains(key_generator); }
 
 bool TableConfig::PathsHoldValues() const {
-  return (key_generator == "SIMPLE" || key_generator == "COMPLEX" ||
-          key_generator == "NON_PARTITION") &&
-         !Flag("hoodie.datasource.write.slash.separated.date.partitioning");
+  return HasBuiltInKeyGenerator() && key_generator != "TIMESTAMP" && key_generator != "CUSTOM" &&
+         !Flag(kSlashDatesProperty);
 }
 
 bool HasValidChecksum(const Properties& properties) {
   // Tables older than the checksum go on to be refused for their version, which says more.
   const bool is_ancient = ParseNumber<int>(ValueOr(properties, kVersionProperty)).value_or(4) < 4;
-  return is_ancient || ValueOr(properties, kChecksumProperty) == Checksum(properties);
+  return is_ancient || ValueOr(properties, kChecksumProperty) == ChecksumOf(properties);
 }
 
-Properties NewTableProperties(Properties chosen) {
-  const std::string version = std::to_string(kNewestTableVersion);
-  const bool has_ordering = chosen.contains(kOrderingFieldsProperty);
-  chosen.insert({{kTypeProperty, kCopyOnWriteType},
-                 {kVersionProperty, version},
-                 {kInitialVersionProperty, version},
-                 {kMergeModeProperty, has_ordering ? kEventTimeMode : kCommitTimeMode},
-                 {kKeyGeneratorProperty, DefaultKeyGenerator(chosen)},
-                 {kHiveStyleProperty, "false"},
-                 {kUrlEncodeProperty, "true"},
-                 {kChecksumProperty, Checksum(chosen)},
-                 {"hoodie.archivelog.folder", "history"},
-                 {kDropPartitionColumnsProperty, "false"},
-                 {"hoodie.populate.meta.fields", "true"},
-                 {"hoodie.table.base.file.format", "PARQUET"},
-                 {"hoodie.table.format", "native"},
-                 {"hoodie.table.timeline.timezone", "UTC"},
-                 {"hoodie.timeline.history.path", "history"},
-                 {"hoodie.timeline.layout.version", "2"},
-                 {"hoodie.timeline.path", "timeline"}});
-  return chosen;
+std::string ChecksumOf(const Properties& properties) {
+  const std::string text =
+      ValueOr(properties, kDatabaseProperty) + "." + ValueOr(properties, kNameProperty);
+  return std::to_string(arrow::internal::crc32(0, text.data(), text.size()));
+}
+
+std::string KeyGeneratorType(const std::string& name) {
+  for (const auto& [type, stem] : kGeneratorStems) {
+    const std::string prefix = std::string(kGeneratorPackage) + stem;
+    if (name == type + "_AVRO" || name == prefix + "KeyGenerator" ||
+        name == prefix + "AvroKeyGenerator")
+      return type;
+  }
+  return name;
+}
+
+std::string KeyGeneratorClass(const std::string& type) {
+  return std::format("{}{}KeyGenerator", kGeneratorPackage, kGeneratorStems.at(type));
 }
 
 }  // namespace parka

@@ -22,6 +22,10 @@ struct TableConfig {
   bool HasBuiltInKeyGenerator() const;
   bool PathsHoldValues() const;
 
+  bool HasOneFieldComplexKey() const {
+    return key_generator == "COMPLEX" && keys.key_fields.size() == 1;
+  }
+
   Properties properties;
   std::string name;
   TableType type = TableType::kCopyOnWrite;
@@ -36,7 +40,10 @@ struct TableConfig {
 // Whether the properties are whole: they have a name, and the checksum that belongs to it.
 bool HasValidChecksum(const Properties& properties);
 
-// The properties of a new table. `chosen` has its name, type, fields and any other settings.
-Properties NewTableProperties(Properties chosen);
+std::string ChecksumOf(const Properties& properties);
+
+// Between the class names of Hudi's own key generators and the types in `key_generator`.
+std::string KeyGeneratorType(const std::string& name);
+std::string KeyGeneratorClass(const std::string& type);
 
 }  // namespace parka

@@ -21,7 +21,9 @@ std::optional<TableConfig> ReadConfig(Store& store, const std::string& table_pat
     if (!store.Stat(path)) continue;
     found = true;
     auto config = Decoding(path, ErrorKind::kCorrupt, [&]() -> std::optional<TableConfig> {
-      const std::string text = ReadFile(store, path)->ToString();
+      const BufferPtr bytes = ReadIfPresent(store, path);
+      if (!bytes) return std::nullopt;
+      const std::string text = bytes->ToString();
       Properties properties = ParseProperties(text);
       if (!HasValidChecksum(properties)) return std::nullopt;
       TableConfig parsed = TableConfig::FromProperties(std::move(properties));
@@ -54,13 +56,26 @@ void TableRoot::CreateIfAbsent() const {
   PutIfAbsent(store(), JoinPath(path, kPropertiesFile), FormatProperties(config.properties));
 }
 
+void TableRoot::ReplaceProperties(const Properties& properties) const {
+  const std::string main_path = JoinPath(path, kPropertiesFile);
+  const std::string backup_path = main_path + ".backup";
+  // Without the main file, the backup is that of an update that died, and still holds.
+  if (const BufferPtr current = ReadIfPresent(store(), main_path)) {
+    store().Delete(backup_path);
+    PutNew(store(), backup_path, std::string_view(*current));
+    store().Delete(main_path);
+  }
+  PutNew(store(), main_path, FormatProperties(properties));
+  store().Delete(backup_path);
+}
+
 std::string TableRoot::DataPath(std::string_view partition, std::string_view file_name) const {
   return JoinPath(JoinPath(path, partition), file_name);
 }
 
 std::string TableRoot::MetaPath(std::string_view name) const { return DataPath(".hoodie", name); }
 
-std::shared_ptr<const Timeline> TableRoot::LoadTimeline() const {
+TimelineLayout TableRoot::Layout() const {
   const Properties& properties = config.properties;
   const bool is_utc = ValueOr(properties, "hoodie.table.timeline.timezone") == "UTC";
   TimelineLayout layout{
@@ -73,7 +88,11 @@ std::shared_ptr<const Timeline> TableRoot::LoadTimeline() const {
     layout.archive_folder =
         JoinPath(layout.folder, ValueOr(properties, "hoodie.timeline.history.path", "history"));
   }
-  return std::make_shared<const Timeline>(runtime.store, std::move(layout));
+  return layout;
+}
+
+std::shared_ptr<const Timeline> TableRoot::LoadTimeline() const {
+  return std::make_shared<const Timeline>(runtime.store, Layout());
 }
 
 }  // namespace parka

@@ -18,9 +18,16 @@ struct TableRoot {
   // Stores the configuration, unless someone else has created the table first.
   void CreateIfAbsent() const;
 
+  // Call with the table locked. Readers see the old properties or the new, wherever this dies.
+  void ReplaceProperties(const Properties& properties) const;
+
+  // Whether the stored properties now have another version than `config`.
+  bool WasUpgraded() const { return Open(path, runtime).config.version != config.version; }
+
   Store& store() const { return *runtime.store; }
   std::string DataPath(std::string_view partition, std::string_view file_name = "") const;
   std::string MetaPath(std::string_view name) const;  // Under .hoodie.
+  TimelineLayout Layout() const;
   std::shared_ptr<const Timeline> LoadTimeline() const;
 
   std::string path;

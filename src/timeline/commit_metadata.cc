@@ -32,30 +32,26 @@ void AttachChecksums(CommitMetadata& commit) {
   }
 }
 
-std::string CommitSchema() {
+Json StatSchema() {
   using model::Array, model::Map, model::Optional, model::Record, model::String;
   const Json text = Optional(String());
   const Json count = Optional("long");
-  const Json stat = Record("HoodieWriteStat", {{"fileId", text},
-                                               {"path", text},
-                                               {"prevCommit", text},
-                                               {"numWrites", count},
-                                               {"numDeletes", count},
-                                               {"numUpdateWrites", count},
-                                               {"totalWriteBytes", count},
-                                               {"totalWriteErrors", count},
-                                               {"partitionPath", text},
-                                               {"numInserts", count},
-                                               {"fileSizeInBytes", count},
-                                               {"logVersion", Optional("int")},
-                                               {"logOffset", count},
-                                               {"baseFile", text},
-                                               {"logFiles", Optional(Array(String()))}});
-  return Record("HoodieCommitMetadata", {{"partitionToWriteStats", Optional(Map(Array(stat)))},
-                                         {"compacted", Optional("boolean")},
-                                         {"extraMetadata", Optional(Map(String()))},
-                                         {"operationType", text}})
-      .dump();
+  return Record("HoodieWriteStat", {{"fileId", text},
+                                    {"path", text},
+                                    {"prevCommit", text},
+                                    {"numWrites", count},
+                                    {"numDeletes", count},
+                                    {"numUpdateWrites", count},
+                                    {"totalWriteBytes", count},
+                                    {"totalWriteErrors", count},
+                                    {"partitionPath", text},
+                                    {"numInserts", count},
+                                    {"fileSizeInBytes", count},
+                                    {"logVersion", Optional("int")},
+                                    {"logOffset", count},
+                                    {"baseFile", text},
+                                    {"logFiles", Optional(Array(String()))},
+                                    {"cdcStats", Optional(Map("long"))}});
 }
 
 Json ToJson(const WriteStat& stat) {
@@ -72,11 +68,13 @@ Json ToJson(const WriteStat& stat) {
       {"totalWriteErrors", 0},
       {"fileSizeInBytes", stat.log_offset + stat.bytes}};
   if (stat.is_log) {
-    json.update({{"logVersion", 1},
+    json.update({{"logVersion", stat.log_version},
                  {"logOffset", stat.log_offset},
-                 {"baseFile", ""},
-                 {"logFiles", Json::array({stat.file_name})}});
+                 {"baseFile", stat.base_file},
+                 {"logFiles", stat.log_files}});
   }
+  for (const auto& [name, bytes] : stat.cdc_files)
+    json["cdcStats"][JoinPath(stat.group.partition, name)] = bytes;
   return json;
 }
 
@@ -89,7 +87,10 @@ WriteStat StatFromJson(const std::string& partition, const Json& json) {
                  .rows = MemberOr<std::int64_t>(json, "numWrites"),
                  .inserts = MemberOr<std::int64_t>(json, "numInserts"),
                  .updates = MemberOr<std::int64_t>(json, "numUpdateWrites"),
-                 .deletes = MemberOr<std::int64_t>(json, "numDeletes")};
+                 .deletes = MemberOr<std::int64_t>(json, "numDeletes"),
+                 .log_version = MemberOr<int>(json, "logVersion", 1),
+                 .base_file = MemberOr<std::string>(json, "baseFile"),
+                 .log_files = MemberOr<std::vector<std::string>>(json, "logFiles")};
   stat.is_log = stat.file_name.starts_with('.');
   for (const auto& file : Member(json, "cdcStats").items()) {
     stat.cdc_files.emplace(FileName(file.key()), file.value());
@@ -127,7 +128,12 @@ CommitMetadata CommitMetadataFromJson(const Json& json) {
   return commit;
 }
 
-std::string EncodeCommitMetadata(const CommitMetadata& commit) {
+std::string EncodeCommitMetadata(const CommitMetadata& commit, bool is_replace, bool as_avro) {
+  const Json json = CommitMetadataToJson(commit, is_replace);
+  return as_avro ? WriteAvroDocument(CommitMetadataSchema(is_replace).dump(), json) : json.dump(2);
+}
+
+Json CommitMetadataToJson(const CommitMetadata& commit, bool is_replace) {
   Json stats = Json::object();
   std::vector<std::string> checksums;
   for (const WriteStat& stat : commit.stats) {
@@ -138,10 +144,27 @@ std::string EncodeCommitMetadata(const CommitMetadata& commit) {
   }
   Properties extra = commit.extra;
   if (!checksums.empty()) extra[kChecksumsKey] = Join(checksums, ",");
-  return WriteAvroDocument(CommitSchema(), {{"partitionToWriteStats", stats},
-                                            {"compacted", false},
-                                            {"extraMetadata", extra},
-                                            {"operationType", commit.operation}});
+  Json json = {{"partitionToWriteStats", stats},
+               {"compacted", commit.operation == "COMPACT"},
+               {"extraMetadata", extra},
+               {"operationType", commit.operation.empty() ? "UNKNOWN" : commit.operation}};
+  if (is_replace) json["partitionToReplaceFileIds"] = Json::object();
+  for (const FileGroupId& group : commit.replaced)
+    json["partitionToReplaceFileIds"][group.partition].push_back(group.file_id);
+  return json;
+}
+
+Json CommitMetadataSchema(bool is_replace) {
+  using model::Array, model::Map, model::Optional, model::Record, model::String;
+  Json schema = Record(is_replace ? "HoodieReplaceCommitMetadata" : "HoodieCommitMetadata",
+                       {{"partitionToWriteStats", Optional(Map(Array(StatSchema())))},
+                        {"compacted", Optional("boolean")},
+                        {"extraMetadata", Optional(Map(String()))},
+                        {"operationType", Optional(String())}});
+  if (is_replace)
+    schema["fields"].push_back(
+        {{"name", "partitionToReplaceFileIds"}, {"type", Optional(Map(Array(String())))}});
+  return schema;
 }
 
 }  // namespace parka

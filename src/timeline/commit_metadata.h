@@ -41,6 +41,11 @@ struct WriteStat {
   std::int64_t deletes = 0;
   std::map<std::string, std::int64_t> cdc_files;  // Sizes by bare name.
   std::optional<Checksum> checksum;               // Only of files that Parka wrote.
+
+  // For a log: its version, and the slice that it ends.
+  int log_version = 1;
+  std::string base_file;
+  std::vector<std::string> log_files;
 };
 
 struct CommitMetadata {
@@ -60,6 +65,10 @@ inline constexpr const char* kInternalSchemaKey = "latest_schema";
 CommitMetadata ParseCommitMetadata(std::string_view bytes);
 CommitMetadata CommitMetadataFromJson(const nlohmann::json& json);
 
-std::string EncodeCommitMetadata(const CommitMetadata& commit);
+// Java decodes a replacecommit with a class of its own, whether or not it retires a group.
+std::string EncodeCommitMetadata(const CommitMetadata& commit, bool is_replace, bool as_avro);
+nlohmann::json CommitMetadataToJson(const CommitMetadata& commit, bool is_replace);
+
+nlohmann::json CommitMetadataSchema(bool is_replace);
 
 }  // namespace parka

@@ -1,5 +1,7 @@
 #include "timeline/documents.h"
 
+#include "storage/files.h"
+
 namespace parka {
 
 using Json = nlohmann::json;
@@ -8,6 +10,12 @@ const Json& Member(const Json& record, std::string_view name) {
   static const Json kMissing;
   const auto found = record.find(name);
   return found == record.end() ? kMissing : *found;
+}
+
+Json AbsolutePaths(const std::string& folder, const std::vector<std::string>& names) {
+  Json paths = Json::array();
+  for (const std::string& name : names) paths.push_back(JoinPath(folder, name));
+  return paths;
 }
 
 namespace model {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
@@ -19,6 +20,8 @@ T MemberOr(const nlohmann::json& record, std::string_view name, T fallback = {})
   const nlohmann::json& value = Member(record, name);
   return value.is_null() ? fallback : value.get<T>();
 }
+
+nlohmann::json AbsolutePaths(const std::string& folder, const std::vector<std::string>& names);
 
 // Builders of schemas for Java's generated classes. Those decode by name, and fill a missing field
 // with its default.

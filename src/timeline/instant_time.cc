@@ -39,10 +39,10 @@ std::string FormatInstantTime(std::int64_t epoch_ms, Zone zone) {
                      fields.tm_sec, (time - whole).count());
 }
 
-std::string FollowingInstantTime(std::string_view time) {
+std::string ShiftInstantTime(std::string_view time, std::chrono::milliseconds later) {
   const auto ms = WallClockMs(time);
   if (!ms) Fail(ErrorKind::kCorrupt, "the timeline holds the instant {}, which is no time", time);
-  return FormatInstantTime(*ms + 1, Zone::kUtc);
+  return FormatInstantTime(*ms + later.count(), Zone::kUtc);
 }
 
 std::string ParseTimeArgument(std::string_view text, Zone zone, Rounding rounding) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -13,8 +14,7 @@ enum class Zone : std::uint8_t { kUtc, kLocal };
 
 std::string FormatInstantTime(std::int64_t epoch_ms, Zone zone);
 
-// The time one millisecond later.
-std::string FollowingInstantTime(std::string_view time);
+std::string ShiftInstantTime(std::string_view time, std::chrono::milliseconds later);
 
 // Whether a time given in whole seconds sorts before its second's first millisecond, or as its
 // last.

@@ -1,7 +1,8 @@
 #include "timeline/timeline.h"
 
 #include <algorithm>
-#include <set>
+#include <mutex>
+#include <ranges>
 
 #include <arrow/buffer.h>
 
@@ -40,29 +41,75 @@ std::vector<Instant> ListWithoutGaps(Store& store, const TimelineLayout& layout)
   return files;
 }
 
-template <typename Parse>
-auto ParseFile(Store& store, const std::string& path, const Parse& parse) {
-  return Decoding(path, ErrorKind::kCorrupt,
-                  [&] { return parse(std::string_view(*ReadFile(store, path))); });
+std::vector<Instant> FurthestStates(std::vector<Instant> files) {
+  std::map<std::pair<std::string, bool>, Instant> furthest;
+  for (Instant& file : files) {
+    Instant& known = furthest[{file.time, file.action == Action::kSavepoint}];
+    if (file.state >= known.state) known = std::move(file);
+  }
+  return std::views::values(furthest) | std::ranges::to<std::vector>();
+}
+
+// Archiving may pass over a savepointed commit, which then does not mark where it stopped.
+bool IsSavepointed(const std::vector<Instant>& instants, std::size_t i) {
+  return i + 1 < instants.size() && instants[i + 1].time == instants[i].time;
 }
 
 }  // namespace
 
 Timeline::Timeline(std::shared_ptr<Store> store, TimelineLayout layout)
-    : store_(std::move(store)), layout_(std::move(layout)) {
-  std::map<std::pair<std::string, bool>, Instant> furthest;
-  for (Instant& file : ListWithoutGaps(*store_, layout_)) {
-    Instant& known = furthest[{file.time, file.action == Action::kSavepoint}];
-    if (file.state >= known.state) known = std::move(file);
+    : store_(std::move(store)),
+      layout_(std::move(layout)),
+      archive_((layout_.archive_is_parquet ? OpenParquetArchive : OpenLogArchive)(
+          *store_, layout_.archive_folder)) {
+  // A listing beside an archiver may show one commit and miss the next. The oldest go first, so
+  // that has not happened while the oldest one listed is still there.
+  for (bool is_whole = false; !is_whole;) {
+    instants_ = FurthestStates(ListWithoutGaps(*store_, layout_));
+    std::size_t oldest = 0;
+    while (oldest < instants_.size() &&
+           (!instants_[oldest].IsWrite() || IsSavepointed(instants_, oldest)))
+      ++oldest;
+    is_whole = oldest == instants_.size() || store_->Stat(PathOf(instants_[oldest].file_name));
   }
-  for (const auto& [key, instant] : furthest) {
-    instants_.push_back(instant);
-    // Archiving may pass over a savepointed commit, which then does not mark where it stopped.
-    if (first_write_.empty() && instant.IsWrite() && instant.IsCompleted() &&
-        !furthest.contains({instant.time, true})) {
-      first_write_ = instant.time;
+  HideWhatIsBeingRestored();
+  FindFirstWrite();
+}
+
+Timeline::Timeline(const Timeline& base, const Instant& completed, CommitMetadata commit)
+    : store_(base.store_),
+      layout_(base.layout_),
+      archive_(base.archive_),
+      instants_(base.instants_),
+      first_write_(base.first_write_) {
+  std::erase_if(instants_, [&](const Instant& instant) { return instant.time == completed.time; });
+  instants_.insert(std::ranges::upper_bound(instants_, completed.time, {}, &Instant::time),
+                   completed);
+  commits_[completed.time] = std::move(commit);
+}
+
+void Timeline::HideWhatIsBeingRestored() {
+  for (const Instant& restore : instants_) {
+    if (restore.action != Action::kRestore || restore.IsCompleted()) continue;
+    for (const RollbackPlan& undone :
+         ParseFile(restore, State::kRequested, ParseRestorePlan).undone) {
+      const auto found = std::ranges::find(instants_, undone.target_time, &Instant::time);
+      if (found == instants_.end() || !found->IsWrite()) continue;
+      found->state = std::min(found->state, State::kInflight);
+      found->completed.clear();
     }
   }
+}
+
+void Timeline::FindFirstWrite() {
+  for (std::size_t i = 0; i < instants_.size() && first_write_.empty(); ++i) {
+    if (instants_[i].IsWrite() && instants_[i].IsCompleted() && !IsSavepointed(instants_, i))
+      first_write_ = instants_[i].time;
+  }
+  // If every commit has a savepoint, what came before the first is still archived.
+  const std::vector<const Instant*> writes =
+      first_write_.empty() ? Writes() : std::vector<const Instant*>();
+  if (!writes.empty()) first_write_ = writes.back()->time;
 }
 
 const Instant* Timeline::Find(std::string_view time) const {
@@ -79,17 +126,24 @@ bool Timeline::IsArchived(std::string_view time) const {
 const Instant* Timeline::FindWrite(std::string_view time) const {
   const Instant* instant = Find(time);
   if (IsArchived(time)) {
-    const auto found = Archive().find(time);
-    if (found != Archive().end()) instant = &found->second.instant;
+    const auto found = ArchivedWrites().find(time);
+    if (found != ArchivedWrites().end()) instant = &found->second.instant;
   }
   return instant != nullptr && instant->IsWrite() && instant->IsCompleted() ? instant : nullptr;
+}
+
+bool Timeline::WasOvertaken(std::string_view time, std::string_view later) const {
+  if (IsArchived(time) && (time > Bounds().last_overtaken || later >= Bounds().last_completed))
+    return false;
+  const Instant* write = FindWrite(time);
+  return write != nullptr && write->completed > later;
 }
 
 std::vector<const Instant*> Timeline::Writes(bool with_archive) const {
   std::vector<const Instant*> writes;
   if (with_archive) {
-    for (const auto& [time, archived] : Archive()) {
-      if (Find(time) == nullptr) writes.push_back(&archived.instant);
+    for (const auto& [time, archived] : ArchivedWrites()) {
+      if (IsArchived(time)) writes.push_back(&archived.instant);
     }
   }
   for (const Instant& instant : instants_) {
@@ -99,57 +153,109 @@ std::vector<const Instant*> Timeline::Writes(bool with_archive) const {
   return writes;
 }
 
+std::vector<const Instant*> Timeline::WritesCompletedAfter(std::string_view time) const {
+  std::vector<const Instant*> writes = Writes(/*with_archive=*/Bounds().last_completed > time);
+  std::erase_if(writes, [&](const Instant* write) { return write->completed <= time; });
+  return writes;
+}
+
+const ArchiveBounds& Timeline::Bounds() const {
+  const std::scoped_lock lock(mutex_);
+  if (!bounds_) bounds_ = archive_->Bounds();
+  if (!bounds_) WidenBounds(Writes(/*with_archive=*/true), first_write_, bounds_.emplace());
+  return *bounds_;
+}
+
 const CommitMetadata& Timeline::ReadCommit(const Instant& write) const {
-  const ArchivedInstant* archived = write.file_name.empty() ? &Archive().at(write.time) : nullptr;
-  if (archived == nullptr && write.action == Action::kReplaceCommit && write.file_size == 0) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = commits_.find(write.time); known != commits_.end()) return known->second;
+  if (write.file_name.empty())
+    return commits_[write.time] = ArchivedWrites().at(write.time).read_commit();
+  if (write.action == Action::kReplaceCommit && write.file_size == 0) {
     Fail(ErrorKind::kCorrupt, "{} is empty, so the files that it replaced are unknown",
          PathOf(write.file_name));
   }
-  const std::scoped_lock lock(mutex_);
-  if (!commits_.contains(write.time)) {
-    commits_[write.time] = archived != nullptr
-                               ? archived->read_commit()
-                               : ParseFile(*store_, PathOf(write.file_name), ParseCommitMetadata);
+  try {
+    return commits_[write.time] = ParseFile(write, State::kCompleted, ParseCommitMetadata);
+  } catch (const Error&) {
+    if (store_->Stat(PathOf(write.file_name))) throw;
+    // It may have been archived since the listing.
+    for (const ArchiveEntry& entry : archive_->EntriesFrom(write.time)) {
+      if (entry.instant.IsWrite())
+        commits_.try_emplace(entry.instant.time, ParseCommitMetadata(entry.metadata));
+    }
+    if (!commits_.contains(write.time)) throw;
+    return commits_.at(write.time);
   }
-  return commits_.at(write.time);
 }
 
-std::vector<FileGroupId> Timeline::ReadServicePlan(const Instant& pending) const {
+ServicePlan Timeline::ReadServicePlan(const Instant& pending) const {
+  if (!pending.IsWrite() || pending.action < Action::kReplaceCommit) return {};
   const std::string path = PathOf(InstantFileName(pending.time, pending.action, State::kRequested));
-  if (!store_->Stat(path)) return {};  // Rolled back since the listing.
-  return ParseFile(*store_, path, ParseServicePlan);
-}
-
-RollbackPlan Timeline::ReadRollbackPlan(const Instant& pending) const {
-  return ParseFile(*store_,
-                   PathOf(InstantFileName(pending.time, pending.action, State::kRequested)),
-                   ParseRollbackPlan);
+  const BufferPtr bytes = ReadIfPresent(*store_, path);
+  return Decoding(path, ErrorKind::kCorrupt,
+                  [&] { return ParseServicePlan(bytes ? std::string_view(*bytes) : ""); });
 }
 
 std::string Timeline::NextTime(Clock& clock, std::string_view also_after) const {
   std::string_view latest = also_after;
-  for (const Instant& instant : instants_) {
+  for (const Instant& instant : instants_)
     latest = std::max<std::string_view>({latest, instant.time, instant.completed});
-  }
   std::string now = FormatInstantTime(clock.NowMs(), layout_.zone);
-  return now > latest ? now : FollowingInstantTime(latest);
+  return now > latest ? now : ShiftInstantTime(latest, std::chrono::milliseconds(1));
 }
 
 std::string Timeline::PathOf(std::string_view file_name) const {
   return JoinPath(layout_.folder, file_name);
 }
 
-const std::map<std::string, ArchivedInstant, std::less<>>& Timeline::Archive() const {
+void Timeline::WithFile(const std::string& name,
+                        const std::function<void(std::string_view)>& use) const {
+  Decoding(PathOf(name), ErrorKind::kCorrupt,
+           [&] { use(std::string_view(*ReadFile(*store_, PathOf(name)))); });
+}
+
+const Timeline::Archived& Timeline::ArchivedWrites() const {
   const std::scoped_lock lock(mutex_);
-  if (!archive_) {
-    const auto load = layout_.archive_is_parquet ? LoadParquetArchive : LoadLogArchive;
-    const std::vector<ArchivedInstant> loaded = load(*store_, layout_.archive_folder);
-    archive_.emplace();
-    for (const ArchivedInstant& archived : loaded) {
-      if (archived.instant.IsWrite()) archive_->emplace(archived.instant.time, archived);
+  if (!archived_) {
+    Archived writes;
+    for (ArchivedInstant& archived : archive_->Load()) {
+      if (archived.instant.IsWrite())
+        writes.try_emplace(std::string(archived.instant.time), std::move(archived));
     }
+    archived_ = std::move(writes);
   }
-  return *archive_;
+  return *archived_;
+}
+
+bool MayHaveLostFiles(const Timeline& before, const Timeline& now) {
+  const auto is_new = [&](const Instant& instant) {
+    const Instant* known = before.Find(instant.time);
+    return known == nullptr || (!known->IsCompleted() && instant.IsCompleted());
+  };
+  const auto is_undone = [&](const Instant* write) {
+    return !now.IsArchived(write->time) && now.FindWrite(write->time) == nullptr;
+  };
+  // The cleaner takes only what a later write has superseded.
+  return std::ranges::any_of(before.Writes(), is_undone) ||
+         (std::ranges::any_of(now.instants(),
+                              [&](const Instant& instant) {
+                                return instant.action == Action::kClean &&
+                                       before.Find(instant.time) == nullptr;
+                              }) &&
+          std::ranges::any_of(now.Writes(), [&](const Instant* write) { return is_new(*write); }));
+}
+
+void WidenBounds(std::span<const Instant* const> writes, std::string_view end,
+                 ArchiveBounds& bounds) {
+  for (std::size_t i = 0; i < writes.size() && writes[i]->time < end; ++i) {
+    const Instant& write = *writes[i];
+    if (bounds.first_time.empty() || write.time < bounds.first_time) bounds.first_time = write.time;
+    bounds.last_completed = std::max(bounds.last_completed, write.completed);
+    const bool was_overtaken = i + 1 < writes.size() && writes[i + 1]->time < write.completed;
+    if (was_overtaken && write.action == Action::kDeltaCommit)
+      bounds.last_overtaken = std::max(bounds.last_overtaken, write.time);
+  }
 }
 
 }  // namespace parka

@@ -1,19 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "parka/runtime.h"
 #include "timeline/archive.h"
-#include "timeline/commit_metadata.h"
-#include "timeline/instant.h"
 #include "timeline/instant_time.h"
-#include "timeline/plans.h"
+#include "timeline/service_plan.h"
+#include "timeline/undo_documents.h"
 
 namespace parka {
 
@@ -25,11 +25,16 @@ struct TimelineLayout {
 };
 
 // The instants as they were when it was made. Thread-safe; files are read on demand, once.
+// Those that a pending restore will undo already count as inflight.
 class Timeline {
  public:
   Timeline(std::shared_ptr<Store> store, TimelineLayout layout);
 
+  // As `base` would be if a pending write completed.
+  Timeline(const Timeline& base, const Instant& completed, CommitMetadata commit);
+
   const TimelineLayout& layout() const { return layout_; }
+  const Archive& archive() const { return *archive_; }
 
   // The active ones, by time.
   const std::vector<Instant>& instants() const { return instants_; }
@@ -43,12 +48,31 @@ class Timeline {
   // The completed write at `time`, active or archived, or null.
   const Instant* FindWrite(std::string_view time) const;
 
+  // Whether the deltacommit at `time` completed only after the write at `later` had begun.
+  bool WasOvertaken(std::string_view time, std::string_view later) const;
+
   // Completed writes by time: the active ones, and if asked the archived ones too.
   std::vector<const Instant*> Writes(bool with_archive = false) const;
 
+  // The same for those that completed after a time, wherever they are.
+  std::vector<const Instant*> WritesCompletedAfter(std::string_view time) const;
+
+  const ArchiveBounds& Bounds() const;
+
   const CommitMetadata& ReadCommit(const Instant& write) const;
-  std::vector<FileGroupId> ReadServicePlan(const Instant& pending) const;
-  RollbackPlan ReadRollbackPlan(const Instant& pending) const;
+
+  // Has no groups for a plain write, or if the plan has been cancelled since the listing.
+  ServicePlan ReadServicePlan(const Instant& pending) const;
+
+  // Runs `parse` on the instant's file of that state, and names the file in any error.
+  template <typename Parse>
+  auto ParseFile(const Instant& instant, State state, const Parse& parse) const {
+    decltype(parse(std::string_view())) parsed;
+    WithFile(state == State::kCompleted ? instant.file_name
+                                        : InstantFileName(instant.time, instant.action, state),
+             [&](std::string_view bytes) { parsed = parse(bytes); });
+    return parsed;
+  }
 
   // The clock's time, or if that is behind, one later than every time on the timeline.
   std::string NextTime(Clock& clock, std::string_view also_after = "") const;
@@ -56,16 +80,30 @@ class Timeline {
   std::string PathOf(std::string_view file_name) const;
 
  private:
-  const std::map<std::string, ArchivedInstant, std::less<>>& Archive() const;
+  using Archived = std::map<std::string, ArchivedInstant, std::less<>>;
+
+  void HideWhatIsBeingRestored();
+  void FindFirstWrite();
+  void WithFile(const std::string& name, const std::function<void(std::string_view)>& use) const;
+  const Archived& ArchivedWrites() const;
 
   std::shared_ptr<Store> store_;
   TimelineLayout layout_;
+  std::shared_ptr<const Archive> archive_;
   std::vector<Instant> instants_;
   std::string first_write_;
 
-  mutable std::mutex mutex_;
-  mutable std::optional<std::map<std::string, ArchivedInstant, std::less<>>> archive_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::optional<Archived> archived_;
+  mutable std::optional<ArchiveBounds> bounds_;
   mutable std::map<std::string, CommitMetadata> commits_;
 };
+
+// Whether files that were current in the one may have been deleted by the time of the other.
+bool MayHaveLostFiles(const Timeline& before, const Timeline& now);
+
+// Widens the bounds to cover the writes before `end`, which are sorted by time.
+void WidenBounds(std::span<const Instant* const> writes, std::string_view end,
+                 ArchiveBounds& bounds);
 
 }  // namespace parka

@@ -1,5 +1,8 @@
 #include "txn/markers.h"
 
+#include <array>
+#include <utility>
+
 #include <arrow/buffer.h>
 
 #include "base/text.h"
@@ -29,19 +32,18 @@ void CollectMarkers(Store& store, const std::string& root, const std::string& fo
 
 void WriteMarker(const TableRoot& table, std::string_view time, std::string_view partition,
                  std::string_view file_name, MarkerKind kind) {
-  const std::string name = std::string(file_name)
-                               .append(kMarkerInfix)
-                               .append(kind == MarkerKind::kCreate ? "CREATE" : "MERGE");
+  constexpr std::array kKindNames = {"CREATE", "MERGE", "APPEND"};
+  const std::string name =
+      std::string(file_name).append(kMarkerInfix).append(kKindNames[std::to_underlying(kind)]);
   PutNew(table.store(), JoinPath(JoinPath(MarkerFolder(table, time), partition), name), "");
 }
 
-std::optional<std::map<std::string, std::vector<std::string>>> ReadMarkers(const TableRoot& table,
-                                                                           std::string_view time) {
+std::optional<FilesByPartition> ReadMarkers(const TableRoot& table, std::string_view time) {
   const std::string folder = MarkerFolder(table, time);
   if (!table.store().Stat(folder)) return std::nullopt;
   std::vector<std::string> markers;
   CollectMarkers(table.store(), folder, "", markers);
-  std::map<std::string, std::vector<std::string>> files;
+  FilesByPartition files;
   for (const std::string_view marker : markers) {
     const std::string_view name = FileName(marker);
     if (!name.contains(kMarkerInfix)) continue;

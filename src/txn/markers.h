@@ -16,6 +16,7 @@ namespace parka {
 enum class MarkerKind : std::uint8_t {
   kCreate,  // A new group's base file, or a log.
   kMerge,   // A base file that supersedes another.
+  kAppend,  // A log that is named after its slice.
 };
 
 void WriteMarker(const TableRoot& table, std::string_view time, std::string_view partition,
@@ -23,8 +24,7 @@ void WriteMarker(const TableRoot& table, std::string_view time, std::string_view
 
 // The marked files by partition, also from the markers of Java's timeline server. Empty if the
 // instant has no marker folder.
-std::optional<std::map<std::string, std::vector<std::string>>> ReadMarkers(const TableRoot& table,
-                                                                           std::string_view time);
+std::optional<FilesByPartition> ReadMarkers(const TableRoot& table, std::string_view time);
 
 std::string MarkerFolder(const TableRoot& table, std::string_view time);
 

@@ -1,123 +1,177 @@
 #include "txn/rollback.h"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 
-#include "base/fail.h"
+#include <arrow/buffer.h>
+
 #include "base/text.h"
+#include "codec/log_file.h"
+#include "slice/log_writer.h"
 #include "storage/files.h"
 #include "table/listing.h"
+#include "table/schema_history.h"
+#include "txn/instants.h"
 #include "txn/markers.h"
 
 namespace parka {
 namespace {
 
-bool IsPlainWrite(Action action) {
-  return action == Action::kCommit || action == Action::kDeltaCommit ||
-         action == Action::kReplaceCommit;
+bool IsInTable(const std::string& partition) {
+  return !std::ranges::contains(Split(partition, '/'), "..");
 }
 
-RollbackPlan PlanRollback(const TableRoot& table, const Instant& write) {
-  RollbackPlan plan{.target_time = write.time, .target_action = write.action};
-  if (write.state == State::kRequested) return plan;  // Data files come after the inflight file.
-  if (auto marked = ReadMarkers(table, write.time)) {
-    plan.files = *std::move(marked);
-    return plan;
+FilesByPartition FilesOfCommit(const CommitMetadata& commit) {
+  FilesByPartition files;
+  for (const WriteStat& stat : commit.stats) {
+    files[stat.group.partition].push_back(stat.file_name);
+    files[stat.group.partition].append_range(std::views::keys(stat.cdc_files));
   }
-  for (const PartitionFiles& partition : ListTable(table)) {
-    for (const DataFile& file : partition.files) {
-      if (file.instant == write.time) plan.files[partition.partition].push_back(file.name);
+  return files;
+}
+
+bool HasBlockOf(const TableRoot& table, const std::string& partition, const DataFile& log,
+                const std::string& time) {
+  const auto is_its = [&](const LogBlock& block) {
+    return block.Header(BlockHeader::kInstant) == time;
+  };
+  return std::ranges::any_of(ScanLogFile(*table.store().Open(table.DataPath(partition, log.name))),
+                             is_its);
+}
+
+// A log of version 6 is named after its slice. It goes if the write began that slice, and
+// otherwise only its blocks tell whose it is.
+void AddFiles(const TableRoot& table, const PartitionFiles& listed,
+              const std::vector<std::string>* marked, RollbackPlan& plan) {
+  std::set<std::string> marked_groups;
+  for (const std::string& name : marked != nullptr ? *marked : std::vector<std::string>()) {
+    if (const auto file = ParseDataFileName(name)) marked_groups.insert(file->file_id);
+  }
+  const bool may_share_logs =
+      table.config.format.logs_named_by_slice && plan.target_action == Action::kDeltaCommit;
+  for (const DataFile& file : listed.files) {
+    const bool is_suspect = may_share_logs && file.is_log() &&
+                            (marked == nullptr || marked_groups.contains(file.file_id));
+    if (file.instant == plan.target_time) {
+      plan.files[listed.partition].push_back(file.name);
+    } else if (is_suspect && HasBlockOf(table, listed.partition, file, plan.target_time)) {
+      plan.shared_logs[listed.partition].push_back(file.name);
     }
   }
-  return plan;
+  for (const DataFile& file : listed.cdc_files) {
+    if (file.instant == plan.target_time) plan.files[listed.partition].push_back(file.name);
+  }
 }
 
-// Markers and plans are only text, and must not lead to anything but the failed write's own files.
-bool BelongsToTarget(const RollbackPlan& plan, const std::string& partition,
-                     const std::string& name) {
-  return name.contains("_" + plan.target_time + ".") &&
-         !std::ranges::contains(Split(partition, '/'), "..");
-}
-
-// Each step can be repeated. The target leaves the timeline only after its files, which would
-// otherwise count as committed once older instants are archived.
-void Execute(const TableRoot& table, const Timeline& timeline, const std::string& time,
-             const RollbackPlan& plan) {
-  Store& store = table.store();
-  PutIfAbsent(store, timeline.PathOf(InstantFileName(time, Action::kRollback, State::kInflight)),
-              "");
-  for (const auto& [partition, names] : plan.files) {
-    for (const std::string& name : names) {
-      if (BelongsToTarget(plan, partition, name)) store.Delete(table.DataPath(partition, name));
+// Deleting such a log would fail a reader that has listed it, since it cannot tell from the name
+// that the log is uncommitted.
+void CancelBlocks(const TableRoot& table, const std::string& time, RollbackPlan& plan) {
+  for (const auto& [partition, names] : plan.shared_logs) {
+    if (!IsInTable(partition)) continue;
+    const PartitionFiles listed = ListPartition(table, partition);
+    std::map<std::pair<std::string, std::string>, int> last_versions;
+    for (const DataFile& file : listed.files) {
+      if (std::ranges::contains(names, file.name)) last_versions[{file.file_id, file.instant}];
+    }
+    for (const DataFile& file : listed.files) {
+      const auto slice = last_versions.find({file.file_id, file.instant});
+      if (slice != last_versions.end()) slice->second = std::max(slice->second, file.log_version);
+    }
+    for (const auto& [slice, version] : last_versions) {
+      const std::string name =
+          LogFileName(slice.first, WriteToken(0, 0, time), slice.second, version + 1);
+      PutNew(table.store(), table.DataPath(partition, name),
+             std::string_view(*EncodeRollbackLog(time, plan.target_time)));
+      plan.command_logs[partition].push_back(name);
     }
   }
-  for (const State state : {State::kInflight, State::kRequested}) {
-    store.Delete(timeline.PathOf(InstantFileName(plan.target_time, plan.target_action, state)));
-  }
-  const std::string completed = timeline.NextTime(*table.runtime.clock, time);
-  PutNew(store,
-         timeline.PathOf(InstantFileName(time, Action::kRollback, State::kCompleted, completed)),
-         EncodeRollbackResult(plan, table.path, time));
-  store.Delete(MarkerFolder(table, plan.target_time));
-  table.runtime.observer->Notice(
-      std::format("rolled back the unfinished write {}", plan.target_time));
 }
 
-// Returns false if there was nothing to repair.
-bool RepairOne(const TableRoot& table, const TableLock& lock, const Timeline& timeline) {
-  std::vector<std::string> being_rolled_back;
-  for (const Instant& instant : timeline.instants()) {
-    if (instant.action != Action::kRollback || instant.IsCompleted()) continue;
-    const RollbackPlan plan = timeline.ReadRollbackPlan(instant);
-    being_rolled_back.push_back(plan.target_time);
-    // Undoing a completed commit or a table service is left to whoever began it.
-    if (!IsPlainWrite(plan.target_action) || timeline.FindWrite(plan.target_time) != nullptr)
-      continue;
-    if (IsWriterAlive(table, instant.time)) continue;
-    Execute(table, timeline, instant.time, plan);
-    return true;
-  }
-  for (const Instant& instant : timeline.instants()) {
-    if (instant.IsCompleted() || !IsPlainWrite(instant.action)) continue;
-    if (std::ranges::contains(being_rolled_back, instant.time) ||
-        IsWriterAlive(table, instant.time))
-      continue;
-    // A pending replacecommit may be a clustering plan, which waits for whoever runs it.
-    if (instant.action == Action::kReplaceCommit && !timeline.ReadServicePlan(instant).empty())
-      continue;
-    RollBack(table, lock, timeline, instant);
-    return true;
-  }
-  return false;
-}
-
-void RemoveLeftovers(const TableRoot& table, const Timeline& timeline) {
-  for (const std::string& folder : {MarkerFolder(table, ""), HeartbeatPath(table, "")}) {
-    for (const FileInfo& entry : table.store().List(folder)) {
-      const Instant* instant = timeline.Find(entry.name);
-      const bool is_pending = instant != nullptr && !instant->IsCompleted();
-      if (!IsDigits(entry.name) || is_pending || IsWriterAlive(table, entry.name)) continue;
-      table.store().Delete(JoinPath(folder, entry.name));
-    }
-  }
+// The write leaves the timeline only after its files, which would otherwise count as committed
+// once older instants are archived.
+void Undo(const TableRoot& table, const Timeline& timeline, const std::string& time,
+          RollbackPlan& plan) {
+  DeleteFilesOfWrite(table, plan.target_time, plan.files);
+  CancelBlocks(table, time, plan);
+  DeleteSchemaHistories(table, [&](const std::string& owner) { return owner == plan.target_time; });
+  const std::vector<std::string> names = InstantFilesByTime(table)[plan.target_time];
+  for (const std::string& name : names | std::views::reverse)
+    table.store().Delete(timeline.PathOf(name));
+  table.store().Delete(MarkerFolder(table, plan.target_time));
 }
 
 }  // namespace
 
-void RollBack(const TableRoot& table, const TableLock& /*lock*/, const Timeline& timeline,
-              const Instant& write) {
-  const RollbackPlan plan = PlanRollback(table, write);
-  const std::string time = timeline.NextTime(*table.runtime.clock);
-  PutNew(table.store(),
-         timeline.PathOf(InstantFileName(time, Action::kRollback, State::kRequested)),
-         EncodeRollbackPlan(plan, table.path));
-  Execute(table, timeline, time, plan);
+RollbackPlan PlanRollback(const TableRoot& table, const Timeline& timeline, const Instant& write) {
+  RollbackPlan plan{.target_time = write.time, .target_action = write.action};
+  // A plan has no files until it is inflight, but later writes of version 6 name logs after it.
+  if (write.state == State::kRequested && write.action != Action::kCompaction) return plan;
+  const bool is_service = write.action == Action::kCompaction;
+  const auto marked = write.IsCompleted() ? FilesOfCommit(timeline.ReadCommit(write))
+                      : is_service        ? std::nullopt
+                                          : ReadMarkers(table, write.time);
+  if (!marked) {
+    for (const PartitionFiles& listed : ListTable(table)) AddFiles(table, listed, nullptr, plan);
+    return plan;
+  }
+  for (const auto& [partition, names] : *marked) {
+    if (IsInTable(partition)) AddFiles(table, ListPartition(table, partition), &names, plan);
+  }
+  return plan;
 }
 
-std::shared_ptr<const Timeline> RepairTable(const TableRoot& table, const TableLock& lock) {
-  std::shared_ptr<const Timeline> timeline = table.LoadTimeline();
-  while (RepairOne(table, lock, *timeline)) timeline = table.LoadTimeline();
-  RemoveLeftovers(table, *timeline);
-  return timeline;
+std::string RollBack(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                     const Instant& write) {
+  const RollbackPlan plan = PlanRollback(table, timeline, write);
+  const Instant rollback{.time = timeline.NextTime(*table.runtime.clock),
+                         .action = Action::kRollback};
+  lock.RequireHeld();
+  if (write.IsCompleted()) {
+    // This one step makes it a write whose owner has died.
+    if (InstantFilesByTime(table)[write.time].size() < 3)
+      PutPending(table, write, State::kInflight);
+    table.store().Delete(timeline.PathOf(write.file_name));
+  }
+  PutPending(table, rollback, State::kRequested, EncodeRollbackPlan(plan, table.path));
+  FinishRollback(table, lock, timeline, rollback, plan);
+  return rollback.time;
+}
+
+void FinishRollback(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                    const Instant& rollback, RollbackPlan plan) {
+  PutPending(table, rollback, State::kInflight);
+  Undo(table, timeline, rollback.time, plan);
+  PutCompleted(table, lock, timeline, rollback,
+               EncodeRollbackResult(plan, table.path, rollback.time));
+}
+
+void FinishRestore(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                   const Instant& restore) {
+  RestorePlan plan = timeline.ParseFile(restore, State::kRequested, ParseRestorePlan);
+  PutPending(table, restore, State::kInflight);
+  // An archiver that died may have left copies of these instants.
+  if (!plan.undone.empty()) timeline.archive().DropFrom(plan.undone.back().target_time);
+  for (RollbackPlan& undone : plan.undone) {
+    const Instant* write = timeline.Find(undone.target_time);
+    if (write == nullptr) continue;
+    Instant as_stored = *ParseInstantFileName(write->file_name);
+    as_stored.file_size = write->file_size;
+    undone = PlanRollback(table, timeline, as_stored);
+    Undo(table, timeline, restore.time, undone);
+  }
+  PutCompleted(table, lock, timeline, restore, EncodeRestoreResult(plan, table.path, restore.time));
+}
+
+void DeleteFilesOfWrite(const TableRoot& table, const std::string& time,
+                        const FilesByPartition& files) {
+  for (const auto& [partition, names] : files) {
+    for (const std::string& name : names) {
+      if (name.contains("_" + time + ".") && IsInTable(partition))
+        table.store().Delete(table.DataPath(partition, name));
+    }
+  }
 }
 
 }  // namespace parka

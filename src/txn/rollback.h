@@ -1,19 +1,27 @@
 #pragma once
 
-#include <memory>
+#include <string>
 
-#include "table/table_root.h"
 #include "txn/table_lock.h"
 
 namespace parka {
 
-// Undoes a pending write, and records that as a rollback instant. If the process dies on the way,
-// RepairTable() carries on.
-void RollBack(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
-              const Instant& write);
+// The files that undoing a write removes.
+RollbackPlan PlanRollback(const TableRoot& table, const Timeline& timeline, const Instant& write);
 
-// Finishes interrupted rollbacks, rolls back the writes of dead writers, and removes the markers
-// and heartbeats that those left. Returns the timeline as it is afterwards.
-std::shared_ptr<const Timeline> RepairTable(const TableRoot& table, const TableLock& lock);
+// Undoes a write, pending or completed, and records that as a rollback instant, which it returns.
+// A service loses its plan too. If the process dies on the way, RepairTable() carries on.
+std::string RollBack(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                     const Instant& write);
+
+// Each of these can be repeated, from any point at which it has died.
+void FinishRollback(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                    const Instant& rollback, RollbackPlan plan);
+void FinishRestore(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                   const Instant& restore);
+
+// Markers and plans are only text, and must not lead to anything but the write's own files.
+void DeleteFilesOfWrite(const TableRoot& table, const std::string& time,
+                        const FilesByPartition& files);
 
 }  // namespace parka

@@ -33,6 +33,11 @@ TableLock::TableLock(const TableRoot& table, milliseconds patience) {
   }
 }
 
+void TableLock::RequireHeld() const {
+  if (!lease_->IsHeld())
+    Fail(ErrorKind::kIo, "the table lock has been lost, as happens after a long pause");
+}
+
 std::unique_ptr<Lease> StartHeartbeat(const TableRoot& table, std::string_view time) {
   std::unique_ptr<Lease> lease = table.store().TryLease(HeartbeatPath(table, time));
   if (!lease)

@@ -15,8 +15,21 @@ class TableLock {
   // Throws Error(kIo) if someone else keeps it for longer than `patience`.
   TableLock(const TableRoot& table, std::chrono::milliseconds patience);
 
+  // Throws Error(kIo) if it has been taken away, as Java may do once it seems to have expired.
+  void RequireHeld() const;
+
  private:
   std::unique_ptr<Lease> lease_;
+};
+
+// How a piece of work gets the lock: each time it needs it, or by holding it throughout.
+struct Locking {
+  std::shared_ptr<const TableLock> Lock(const TableRoot& table) const {
+    return held ? held : std::make_shared<const TableLock>(table, patience);
+  }
+
+  std::chrono::milliseconds patience{60'000};
+  std::shared_ptr<const TableLock> held;
 };
 
 // Tells others that the writer of an instant lives, until the lease is destroyed.

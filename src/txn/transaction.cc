@@ -1,24 +1,39 @@
 #include "txn/transaction.h"
 
 #include <algorithm>
+#include <format>
+#include <set>
 
 #include "base/fail.h"
-#include "storage/files.h"
+#include "table/listing.h"
+#include "txn/instants.h"
 #include "txn/markers.h"
+#include "txn/repair.h"
 #include "txn/rollback.h"
 
 namespace parka {
 namespace {
 
-// Another program may take a slow writer for dead. Its rollback plan is the fence.
-bool IsFenced(const Timeline& timeline, const std::string& time) {
-  const Instant* write = timeline.Find(time);
-  const auto targets_it = [&](const Instant& other) {
-    return other.action == Action::kRollback && !other.IsCompleted() &&
-           timeline.ReadRollbackPlan(other).target_time == time;
-  };
-  return write == nullptr || write->state != State::kInflight ||
-         std::ranges::any_of(timeline.instants(), targets_it);
+void DeleteFiles(const TableRoot& table, const CommitMetadata& commit) {
+  for (const WriteStat& stat : commit.stats) {
+    table.store().Delete(table.DataPath(stat.group.partition, stat.file_name));
+    for (const auto& [name, size] : stat.cdc_files)
+      table.store().Delete(table.DataPath(stat.group.partition, name));
+  }
+}
+
+// What an earlier try at a plan has written. Logs that are named after it belong to later writes.
+void DeleteBaseFilesOf(const TableRoot& table, const Timeline& timeline, const Instant& planned) {
+  std::set<std::string> partitions;
+  for (const FileGroupId& group : timeline.ReadServicePlan(planned).FileGroups())
+    partitions.insert(group.partition);
+  for (const std::string& partition : partitions) {
+    for (const DataFile& file : ListPartition(table, partition).files) {
+      if (!file.is_log() && file.instant == planned.time)
+        table.store().Delete(table.DataPath(partition, file.name));
+    }
+  }
+  table.store().Delete(MarkerFolder(table, planned.time));
 }
 
 }  // namespace
@@ -30,79 +45,151 @@ void RefuseMetadataTable(const TableRoot& table) {
       table.store().Stat(table.MetaPath("metadata/.hoodie/hoodie.properties"))) {
     Fail(ErrorKind::kUnsupported,
          "{} has a metadata table, which Parka cannot keep current, so Java would miss the new "
-         "rows; "
-         "a Java write with hoodie.metadata.enable=false removes it",
+         "rows; a Java write with hoodie.metadata.enable=false removes it",
          table.path);
   }
 }
 
-Transaction::Transaction(SnapshotPtr planned_on, Footprint footprint,
-                         std::chrono::milliseconds lock_patience)
+Transaction::Transaction(SnapshotPtr planned_on, Action action, Footprint footprint,
+                         Locking locking)
     : planned_on_(std::move(planned_on)),
       footprint_(std::move(footprint)),
-      lock_patience_(lock_patience),
-      action_(table().config.type == TableType::kMergeOnRead ? Action::kDeltaCommit
-                                                             : Action::kCommit) {}
+      locking_(std::move(locking)),
+      instant_{.action = action, .state = State::kInflight} {}
 
-std::expected<Transaction, Conflict> Transaction::Begin(SnapshotPtr planned_on, Footprint footprint,
-                                                        std::chrono::milliseconds lock_patience) {
-  Transaction txn(std::move(planned_on), std::move(footprint), lock_patience);
+std::expected<Transaction, Conflict> Transaction::Begin(SnapshotPtr planned_on, Action action,
+                                                        Footprint footprint, Locking locking) {
+  Transaction txn(std::move(planned_on), action, std::move(footprint), std::move(locking));
   const TableRoot& table = txn.table();
-  const TableLock lock(table, lock_patience);
-  const auto timeline = RepairTable(table, lock);
-  if (auto conflict = FindConflict(*txn.planned_on_, *timeline, txn.footprint_))
+  const auto lock = txn.locking_.Lock(table);
+  if (table.WasUpgraded()) return std::unexpected(Conflict{"the table has been upgraded", true});
+  const auto timeline = RepairTable(table, *lock);
+  txn.instant_.time = timeline->NextTime(*table.runtime.clock);
+  if (auto conflict = FindConflict(*txn.planned_on_, *timeline, txn.footprint_, txn.time()))
     return std::unexpected(*conflict);
+  if (MayHaveLostFiles(txn.planned_on_->timeline(), *timeline))
+    return std::unexpected(
+        Conflict{"files have been cleaned while this write looked for its keys", true});
 
   // The heartbeat comes first, so that the instant is never seen without one.
-  txn.time_ = timeline->NextTime(*table.runtime.clock);
-  txn.heartbeat_ = StartHeartbeat(table, txn.time_);
-  for (const State state : {State::kRequested, State::kInflight}) {
-    PutNew(table.store(), timeline->PathOf(InstantFileName(txn.time_, txn.action_, state)), "");
-  }
+  txn.heartbeat_ = StartHeartbeat(table, txn.time());
+  PutPending(table, txn.instant_, State::kRequested,
+             action == Action::kReplaceCommit ? EncodeOverwriteRequest() : "");
+  PutPending(table, txn.instant_, State::kInflight);
   return txn;
 }
 
+Transaction Transaction::Resume(SnapshotPtr planned_on, const TableLock& /*lock*/,
+                                const Instant& planned, Footprint footprint, Locking locking) {
+  Transaction txn(std::move(planned_on), planned.action, std::move(footprint), std::move(locking));
+  txn.instant_.time = planned.time;
+  txn.table().store().Delete(HeartbeatPath(txn.table(), planned.time));
+  txn.heartbeat_ = StartHeartbeat(txn.table(), planned.time);
+  if (planned.state == State::kInflight)
+    DeleteBaseFilesOf(txn.table(), txn.planned_on_->timeline(), planned);
+  PutPending(txn.table(), planned, State::kInflight);
+  return txn;
+}
+
+std::expected<std::string, Conflict> Transaction::Run(
+    const std::function<CommitMetadata()>& write) {
+  CommitMetadata commit;
+  try {
+    commit = write();
+  } catch (const std::exception&) {
+    bool was_disturbed = false;
+    try {
+      const auto lock = locking_.Lock(table());
+      const auto timeline = table().LoadTimeline();
+      was_disturbed = IsFenced(*timeline) || MayHaveLostFiles(planned_on_->timeline(), *timeline);
+      if (!IsFenced(*timeline)) GiveUp(*lock, *timeline);
+    } catch (const Error& error) {
+      table().runtime.observer->Notice(
+          std::format("the next write will finish the rollback: {}", error.what()));
+    }
+    if (was_disturbed)
+      return std::unexpected(Conflict{"files that this write needs have been removed", true});
+    throw;
+  }
+  return Commit(commit);
+}
+
 std::expected<std::string, Conflict> Transaction::Commit(const CommitMetadata& commit) {
-  const std::string content = EncodeCommitMetadata(commit);
+  const std::string content =
+      EncodeCommitMetadata(commit, CompletedAction(instant_.action) == Action::kReplaceCommit,
+                           table().config.format.commits_are_avro);
   std::string completed;
   {
-    const TableLock lock(table(), lock_patience_);
-    const auto timeline = table().LoadTimeline();
-
-    // A retry after a lost reply must find its first attempt, not conflict with it.
-    if (const Instant* done = timeline->FindWrite(time_)) return done->completed;
-    if (IsFenced(*timeline, time_)) {
+    const auto lock = locking_.Lock(table());
+    auto timeline = table().LoadTimeline();
+    if (IsFenced(*timeline)) {
       // Files written since that rollback listed them would otherwise stay for good.
-      for (const WriteStat& stat : commit.stats)
-        table().store().Delete(table().DataPath(stat.group.partition, stat.file_name));
+      DeleteFiles(table(), commit);
       return std::unexpected(
           Conflict{"another writer took this write for dead and rolled it back"});
     }
-    if (auto conflict = FindConflict(*planned_on_, *timeline, footprint_)) {
-      RollBack(table(), lock, *timeline, *timeline->Find(time_));
+    // A compaction's output is right whatever has happened since it was planned.
+    if (auto conflict = instant_.action == Action::kCompaction
+                            ? std::nullopt
+                            : FindConflict(*planned_on_, *timeline, footprint_, time())) {
+      GiveUp(*lock, *timeline);
       return std::unexpected(*conflict);
     }
     RefuseMetadataTable(table());
-
-    // Publishing under the lock makes the order of completion times the order of visibility.
-    completed = timeline->NextTime(*table().runtime.clock);
-    PutNew(table().store(),
-           timeline->PathOf(InstantFileName(time_, action_, State::kCompleted, completed)),
-           content);
+    if (commit.ChangesRows()) CancelClustering(*lock, timeline);
+    completed = PutCompleted(table(), *lock, *timeline, instant_, content);
   }
   try {
-    table().store().Delete(MarkerFolder(table(), time_));
+    table().store().Delete(MarkerFolder(table(), time()));
   } catch (const Error& error) {
     // The commit stands, and the next write removes the markers.
     table().runtime.observer->Notice(error.what());
   }
+  heartbeat_.reset();
   return completed;
 }
 
-void Transaction::Abort() {
-  const TableLock lock(table(), lock_patience_);
-  const auto timeline = table().LoadTimeline();
-  if (!IsFenced(*timeline, time_)) RollBack(table(), lock, *timeline, *timeline->Find(time_));
+// Another program may take a slow writer for dead. Its rollback plan is the fence.
+bool Transaction::IsFenced(const Timeline& timeline) const {
+  const Instant* own = timeline.Find(time());
+  const auto targets_it = [&](const Instant& other) {
+    if (other.IsCompleted() ||
+        (other.action != Action::kRollback && other.action != Action::kRestore))
+      return false;
+    return other.action == Action::kRestore ||
+           timeline.ParseFile(other, State::kRequested, ParseRollbackPlan).target_time == time();
+  };
+  return own == nullptr || own->state != State::kInflight || !heartbeat_->IsHeld() ||
+         std::ranges::any_of(timeline.instants(), targets_it);
+}
+
+void Transaction::GiveUp(const TableLock& lock, const Timeline& timeline) const {
+  if (instant_.action == Action::kCompaction) {
+    DeleteBaseFilesOf(table(), timeline, instant_);
+  } else {
+    RollBack(table(), lock, timeline, instant_);
+  }
+}
+
+// Whoever ran such a plan afterwards would lose this write.
+void Transaction::CancelClustering(const TableLock& lock,
+                                   std::shared_ptr<const Timeline>& timeline) const {
+  const std::shared_ptr<const Timeline> before = timeline;
+  for (const Instant& other : before->instants()) {
+    if (other.IsCompleted() || CompletedAction(other.action) != Action::kReplaceCommit) continue;
+    const auto is_ours = [&](const FileGroupId& group) {
+      return footprint_.groups.contains(group) || footprint_.is_whole_table ||
+             footprint_.partitions.contains(group.partition);
+    };
+    const ServicePlan plan = before->ReadServicePlan(other);
+    if (plan.origin == ServicePlan::Origin::kForeign ||
+        std::ranges::none_of(plan.FileGroups(), is_ours))
+      continue;
+    RollBack(table(), lock, *timeline, other);
+    table().runtime.observer->Notice(
+        std::format("cancelled the clustering {}, whose files this write changes", other.time));
+    timeline = table().LoadTimeline();
+  }
 }
 
 }  // namespace parka

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <chrono>
 #include <expected>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -13,33 +13,39 @@ namespace parka {
 // Throws Error(kUnsupported) if the table has a metadata table, which a commit would leave stale.
 void RefuseMetadataTable(const TableRoot& table);
 
-// One write's instant, from requested to completed. If it is dropped while pending, its heartbeat
-// stops and the next write rolls it back.
+// One instant that writes files, from requested to completed. If it is dropped while pending, its
+// heartbeat stops and the next write repairs what it left.
 class Transaction {
  public:
-  // First repairs what dead writers have left.
-  static std::expected<Transaction, Conflict> Begin(SnapshotPtr planned_on, Footprint footprint,
-                                                    std::chrono::milliseconds lock_patience);
+  // For a write. First repairs what dead writers have left.
+  static std::expected<Transaction, Conflict> Begin(SnapshotPtr planned_on, Action action,
+                                                    Footprint footprint, Locking locking);
 
-  const std::string& time() const { return time_; }
+  // For a service, whose plan is on the timeline and has no live owner.
+  static Transaction Resume(SnapshotPtr planned_on, const TableLock& lock, const Instant& planned,
+                            Footprint footprint, Locking locking);
 
-  // Returns the completion time. It can be repeated after a failure, whose outcome is unknown.
-  // After a conflict the write has been rolled back.
-  std::expected<std::string, Conflict> Commit(const CommitMetadata& commit);
+  const Instant& instant() const { return instant_; }
+  const std::string& time() const { return instant_.time; }
 
-  // Only before Commit().
-  void Abort();
+  // Runs `write`, which makes the files, and commits what it returns. Gives the completion time.
+  // After a conflict, or a failure before the commit, the instant has been rolled back. After a
+  // later failure, whose outcome is unknown, nothing is deleted.
+  std::expected<std::string, Conflict> Run(const std::function<CommitMetadata()>& write);
 
  private:
-  Transaction(SnapshotPtr planned_on, Footprint footprint, std::chrono::milliseconds lock_patience);
+  Transaction(SnapshotPtr planned_on, Action action, Footprint footprint, Locking locking);
 
   const TableRoot& table() const { return planned_on_->table(); }
+  std::expected<std::string, Conflict> Commit(const CommitMetadata& commit);
+  bool IsFenced(const Timeline& timeline) const;
+  void GiveUp(const TableLock& lock, const Timeline& timeline) const;
+  void CancelClustering(const TableLock& lock, std::shared_ptr<const Timeline>& timeline) const;
 
   SnapshotPtr planned_on_;
   Footprint footprint_;
-  std::chrono::milliseconds lock_patience_;
-  Action action_;
-  std::string time_;
+  Locking locking_;
+  Instant instant_;
   std::unique_ptr<Lease> heartbeat_;
 };
 

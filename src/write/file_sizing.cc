@@ -5,7 +5,6 @@
 
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
 
 #include "base/fail.h"
 #include "codec/parquet_writer.h"
@@ -26,33 +25,30 @@ constexpr std::int64_t kMostAllowance = 1 << 20;
 
 }  // namespace
 
-double EstimateRowBytes(const StagedRows& staged, const WriteSettings& settings) {
-  std::int64_t bytes = 0;
-  BatchPtr largest;
-  for (const BatchPtr& batch : staged.batches) {
-    if (!batch) continue;
-    bytes += Check(arrow::util::ReferencedBufferSize(*batch));
-    if (!largest || batch->num_rows() > largest->num_rows()) largest = batch;
-  }
-  if (!largest) return 1;
-  const double in_memory = static_cast<double>(bytes) / static_cast<double>(staged.rows);
-  if (bytes < settings.max_file_bytes / 2) return in_memory + kMetaBytesPerRow;
+double EstimateRowBytes(const Pile& rows, const WriteSettings& settings) {
+  if (rows.empty()) return 1;
+  const double in_memory = static_cast<double>(rows.bytes()) / static_cast<double>(rows.rows());
+  if (rows.bytes() < settings.max_file_bytes / 2) return in_memory + kMetaBytesPerRow;
 
-  const BatchPtr sample =
-      largest->Slice(0, 1 + static_cast<std::int64_t>(kSampleBytes / in_memory));
+  const Pile sample = Pile(rows).TakeFirst(1 + static_cast<std::int64_t>(kSampleBytes / in_memory));
+  const std::vector<BatchPtr> batches = Drain(sample.Read());
   const auto counter = std::make_shared<arrow::io::MockOutputStream>();
-  ParquetWriter writer(sample->schema(), counter, settings.compression);
-  writer.Write(sample);
+  ParquetWriter writer(batches[0]->schema(), counter, settings.compression);
+  std::int64_t sample_bytes = 0;
+  for (const BatchPtr& batch : batches) {
+    writer.Write(batch);
+    sample_bytes += BytesOf(*batch);
+  }
   writer.Finish();
-  const double shrinkage = static_cast<double>(counter->GetExtentBytesWritten()) /
-                           static_cast<double>(Check(arrow::util::ReferencedBufferSize(*sample)));
+  const double shrinkage =
+      static_cast<double>(counter->GetExtentBytesWritten()) / static_cast<double>(sample_bytes);
   return (in_memory * std::min(shrinkage, 1.0)) + kMetaBytesPerRow;
 }
 
-std::vector<Placement> PlaceNewRows(const RowRuns& rows, double row_bytes,
+std::vector<Placement> PlaceNewRows(Pile rows, double row_bytes,
                                     std::span<const TopUpCandidate> candidates,
                                     std::size_t partitions, const WriteSettings& settings) {
-  if (rows.rows() == 0) return {};
+  if (rows.empty()) return {};
   const auto rows_in = [&](std::int64_t bytes) {
     return static_cast<std::int64_t>(static_cast<double>(bytes) / row_bytes);
   };
@@ -73,14 +69,14 @@ std::vector<Placement> PlaceNewRows(const RowRuns& rows, double row_bytes,
   }
 
   std::vector<Placement> placements;
-  RowRuns rest = rows;
+
   if (best != nullptr)
     placements.push_back(
-        {best->slice, rest.TakeFirst(rows_in(settings.max_file_bytes - best->bytes))});
+        {best->slice, rows.TakeFirst(rows_in(settings.max_file_bytes - best->bytes))});
   const std::int64_t rows_per_file = std::max<std::int64_t>(rows_in(settings.max_file_bytes), 1);
-  const std::int64_t files = (rest.rows() + rows_per_file - 1) / rows_per_file;
+  const std::int64_t files = (rows.rows() + rows_per_file - 1) / rows_per_file;
   if (files == 0) return placements;
-  for (RowRuns& piece : rest.Split((rest.rows() + files - 1) / files))
+  for (Pile& piece : rows.Split((rows.rows() + files - 1) / files))
     placements.push_back({std::nullopt, std::move(piece)});
   return placements;
 }

@@ -5,15 +5,14 @@
 #include <span>
 #include <vector>
 
-#include "schema/gather.h"
+#include "spill/pile.h"
 #include "write/settings.h"
-#include "write/staging.h"
 
 namespace parka {
 
-// About how many bytes a staged row takes in a base file. It errs upwards for a small write, and
-// encodes a sample for a large one.
-double EstimateRowBytes(const StagedRows& staged, const WriteSettings& settings);
+// About how many bytes one of these rows takes in a base file. It errs upwards for a small write,
+// and encodes a sample for a large one.
+double EstimateRowBytes(const Pile& rows, const WriteSettings& settings);
 
 // A slice that could take more rows.
 struct TopUpCandidate {
@@ -24,12 +23,12 @@ struct TopUpCandidate {
 
 struct Placement {
   std::optional<std::size_t> slice;  // Empty for a new file group.
-  RowRuns rows;
+  Pile rows;
 };
 
 // Spreads a partition's new rows over at most one small file, and new files of even size.
 // `partitions` is how many the write touches, which share an allowance for topping up.
-std::vector<Placement> PlaceNewRows(const RowRuns& rows, double row_bytes,
+std::vector<Placement> PlaceNewRows(Pile rows, double row_bytes,
                                     std::span<const TopUpCandidate> candidates,
                                     std::size_t partitions, const WriteSettings& settings);
 

@@ -1,80 +1,60 @@
 #include "write/staging.h"
 
 #include <algorithm>
+#include <format>
 #include <mutex>
-#include <numeric>
-#include <ranges>
-#include <set>
 
-#include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <nlohmann/json.hpp>
 
 #include "base/fail.h"
-#include "base/parallel.h"
 #include "base/text.h"
+#include "schema/column_builder.h"
 #include "schema/conform.h"
 #include "schema/new_schema.h"
+#include "schema/value_parse.h"
+#include "spill/shuffle.h"
 #include "write/intake.h"
 
 namespace parka {
 namespace {
 
-struct Stretch {
-  std::optional<std::string> partition;  // Empty if the rows do not say.
-  std::int64_t rows = 0;
-};
+constexpr std::int64_t kRejectedBatchRows = 1024;
+
+std::string AsValidUtf8(const std::string& text) {
+  using Json = nlohmann::json;
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
 
 struct StagedBatch {
   BatchPtr rows;
-  Versions versions;
-  std::vector<Stretch> stretches;
+  std::vector<Stretch> stretches;  // Their piles are indexes into `destinations`.
+  std::vector<Destination> destinations;
+  std::vector<std::string> partitions;
+  bool has_deletes = false;
 };
-
-// Reorders the rows so that each partition's are together, in the order they came.
-std::vector<Stretch> GroupByPartition(const KeyGenerator& generator, BatchPtr& rows) {
-  if (generator.partition_fields.empty()) return {{"", rows->num_rows()}};
-  const KeysPtr labels = PartitionLabels(generator, *rows);
-  std::vector<std::uint32_t> label_of_row(rows->num_rows());
-  KeyIndex().Insert(*labels, 0, label_of_row);
-
-  // Several labels, such as those of null and of "", may share a path.
-  std::vector<Stretch> stretches;
-  std::map<std::string, std::uint32_t> stretch_of_path;
-  std::vector<std::uint32_t> stretch_of_label;
-  for (std::size_t row = 0; row < label_of_row.size(); ++row) {
-    if (label_of_row[row] == stretch_of_label.size()) {
-      const auto [entry, is_new] = stretch_of_path.try_emplace(
-          PartitionPath(generator, *rows, std::int64_t(row)), stretches.size());
-      if (is_new) stretches.push_back({entry->first});
-      stretch_of_label.push_back(entry->second);
-    }
-    ++stretches[stretch_of_label[label_of_row[row]]].rows;
-  }
-  if (stretches.size() == 1) return stretches;
-
-  std::vector<std::int64_t> next_place = {0};
-  for (const Stretch& stretch : stretches) next_place.push_back(next_place.back() + stretch.rows);
-  std::vector<std::int32_t> order(label_of_row.size());
-  for (std::int32_t row = 0; row < std::ssize(order); ++row)
-    order[next_place[stretch_of_label[label_of_row[row]]]++] = row;
-  rows = TakeRows(*rows, order);
-  return stretches;
-}
 
 class Stager {
  public:
-  Stager(const TableRoot& table, const TableSchema& schema, const MergeRule& rule,
-         Operation operation)
-      : keys_(table.config.keys), rule_(rule), is_delete_(operation == Operation::kDelete) {
+  Stager(const WriteContext& context, Operation operation)
+      : context_(context),
+        keys_(context.scheme.keys),
+        is_delete_(operation == Operation::kDelete),
+        checks_keys_((operation != Operation::kInsert && operation != Operation::kBulkInsert) ||
+                     context.settings.duplicates != Duplicates::kKeep) {
+    const arrow::Schema& columns = *context.schema().user;
     if (is_delete_) {
       std::vector<std::string> needed = keys_.key_fields;
-      needed.append_range(keys_.partition_fields);
-      needed.append_range(rule.ordering_fields);
-      request_ = {AllNullable(*KeepColumns(*schema.user, needed)), true,
-                  KeepColumns(*schema.user, keys_.partition_fields)->field_names()};
+      if (!context.settings.erases) {
+        needed.append_range(keys_.partition_fields);
+        needed.append_range(context.rule.ordering_fields);
+      }
+      const SchemaPtr wanted = AllNullable(*KeepColumns(columns, needed));
+      request_ = {wanted, true, KeepColumns(*wanted, keys_.partition_fields)->field_names()};
     } else {
-      request_.columns = AppendColumns(
-          *schema.user, arrow::Schema({arrow::field(kIsDeletedColumn, arrow::boolean())}));
+      request_.columns =
+          AppendColumns(columns, arrow::Schema({arrow::field(kIsDeletedColumn, arrow::boolean())}));
     }
   }
 
@@ -84,22 +64,52 @@ class Stager {
   StagedBatch Stage(const arrow::RecordBatch& input) {
     const bool has_partition = CheckColumns(*input.schema());
     StagedBatch staged{.rows = Conform(input, request_.columns, Origin::kInput)};
-    staged.rows =
-        Check(staged.rows->AddColumn(0, kRecordKeyColumn, RecordKeys(keys_, *staged.rows)));
-    if (!is_delete_) RequireOrdering(*staged.rows);
+    // A generated key has the instant in it, so the task fills it in.
+    const ArrayPtr keys = keys_.key_fields.empty()
+                              ? RepeatParsed("", arrow::utf8(), input.num_rows())
+                              : RecordKeys(keys_, *staged.rows);
+    staged.rows = Check(staged.rows->AddColumn(0, kRecordKeyColumn, keys));
+    if (!is_delete_) RequireOrdering(context_.rule, *staged.rows);
+    staged.has_deletes =
+        is_delete_ || std::ranges::contains(DeleteFlags(context_.rule, *staged.rows), true);
 
-    if (has_partition) {
-      staged.stretches = GroupByPartition(keys_, staged.rows);
+    const bool is_global = context_.scheme.is_global && checks_keys_;
+    if (!has_partition || is_global) {
+      if (!is_delete_) AddPaths(staged);
+      staged.destinations.emplace_back();
+      staged.stretches.push_back({0, input.num_rows()});
     } else {
-      staged.stretches.emplace_back(std::nullopt, input.num_rows());
-    }
-    staged.versions = VersionsOf(
-        rule_, std::static_pointer_cast<arrow::StringArray>(staged.rows->column(0)), *staged.rows);
-    if (is_delete_) {
-      staged.versions.is_delete.assign(input.num_rows(), true);
-      staged.rows = nullptr;
+      Group(staged);
     }
     return staged;
+  }
+
+ private:
+  void AddPaths(StagedBatch& staged) const {
+    RowPartitions partitions = PartitionsOf(keys_, *staged.rows);
+    staged.rows = Check(staged.rows->AddColumn(staged.rows->num_columns(), kPartitionColumn,
+                                               PathColumn(partitions)));
+    staged.partitions = std::move(partitions.paths);
+  }
+
+  void Group(StagedBatch& staged) const {
+    RowPartitions partitions = PartitionsOf(keys_, *staged.rows);
+    if (const std::optional<Buckets>& buckets = context_.scheme.buckets) {
+      const KeysPtr keys = FirstAsKeys(*staged.rows);
+      std::map<std::pair<std::uint32_t, int>, std::uint32_t> numbers;
+      for (std::int64_t row = 0; row < keys->length(); ++row) {
+        const auto [entry, is_new] = numbers.try_emplace(
+            {partitions.of_row[row], buckets->Of(keys->GetView(row))}, numbers.size());
+        if (is_new)
+          staged.destinations.emplace_back(partitions.paths[entry->first.first],
+                                           entry->first.second);
+        partitions.of_row[row] = entry->second;
+      }
+    } else {
+      for (const std::string& path : partitions.paths) staged.destinations.emplace_back(path);
+    }
+    staged.stretches = GroupRows(staged.rows, partitions.of_row);
+    staged.partitions = std::move(partitions.paths);
   }
 
   // Returns whether the input has the partition columns.
@@ -108,18 +118,17 @@ class Stager {
       return input.GetFieldIndex(path.substr(0, path.find('.'))) < 0;
     };
     const auto require = [&](const std::vector<std::string>& paths, std::string_view role) {
-      if (const auto path = std::ranges::find_if(paths, lacks); path != paths.end()) {
-        Fail(ErrorKind::kBadInput, "the {} column {} is missing.{}", role, Quote(*path),
-             Suggest(*path, input.field_names()));
-      }
+      if (const auto path = std::ranges::find_if(paths, lacks); path != paths.end())
+        FailOnMissingColumn(role, *path, input);
     };
     require(keys_.key_fields, "key");
     // With only some of them, a search of every partition would delete more than was asked.
-    if (is_delete_ && !keys_.partition_fields.empty() &&
-        std::ranges::all_of(keys_.partition_fields, lacks))
+    const bool lacks_all =
+        !keys_.partition_fields.empty() && std::ranges::all_of(keys_.partition_fields, lacks);
+    if (is_delete_ && (lacks_all || context_.scheme.is_global || context_.settings.erases))
       return false;
     require(keys_.partition_fields, "partition");
-    if (is_delete_) return true;
+    if (is_delete_ || context_.rule.fill == Fill::kDefaults) return true;
 
     const std::scoped_lock lock(mutex_);
     for (const std::string& name : request_.columns->field_names()) {
@@ -128,58 +137,111 @@ class Stager {
     return true;
   }
 
-  // A null would make Java's merge of the slice fail. A delete with none is unconditional.
-  void RequireOrdering(const arrow::RecordBatch& rows) const {
-    for (const std::string& field : rule_.ordering_fields) {
-      const ArrayPtr column = FindColumn(rows, field);
-      if (column->null_count() == 0) continue;
-      const auto keys = std::static_pointer_cast<arrow::StringArray>(rows.column(0));
-      const Versions versions = VersionsOf(rule_, keys, rows);
-      for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
-        if (column->IsValid(row) || versions[row].is_delete) continue;
-        FailAtRow(row, "column {}: the ordering value of key {} is missing or null", Quote(field),
-                  Quote(keys->GetView(row)));
-      }
-    }
-  }
-
+  const WriteContext& context_;
   const KeyGenerator& keys_;
-  const MergeRule& rule_;
   bool is_delete_;
+  bool checks_keys_;
   ReadRequest request_;
   std::mutex mutex_;
   std::set<std::string> missing_columns_;
 };
 
-void Add(StagedBatch batch, StagedRows& all) {
-  RowRef next{static_cast<std::uint32_t>(all.batches.size()), 0};
-  for (const Stretch& stretch : batch.stretches) {
-    (stretch.partition ? all.by_partition[*stretch.partition] : all.in_any_partition)
-        .Add(next, stretch.rows);
-    next.row += static_cast<std::uint32_t>(stretch.rows);
+class Collector {
+ public:
+  explicit Collector(const Scratch& scratch) : scratch_(scratch), shuffle_(scratch) {}
+
+  void Add(StagedBatch batch) {
+    for (Stretch& stretch : batch.stretches)
+      stretch.pile =
+          numbers_.try_emplace(batch.destinations[stretch.pile], numbers_.size()).first->second;
+    shuffle_.Add(batch.rows, batch.stretches);
+    all_.partitions.insert_range(batch.partitions);
+    all_.rows += batch.rows->num_rows();
+    all_.has_deletes = all_.has_deletes || batch.has_deletes;
   }
-  all.rows += next.row;
-  all.batches.push_back(std::move(batch.rows));
-  all.versions.push_back(std::move(batch.versions));
-}
+
+  void Reject(const RejectedRow& row) {
+    auto column = rejected_.children().begin();
+    for (const std::string* text : {&row.source, &row.place, &row.reason, &row.text})
+      column++->AppendBytes(AsValidUtf8(*text));
+    rejected_.CloseStruct();
+    if (rejected_.length() == kRejectedBatchRows) FlushRejected();
+  }
+
+  StagedRows Finish() {
+    FlushRejected();
+    std::vector<Pile> piles = shuffle_.Finish();
+    for (const auto& [destination, number] : numbers_)
+      all_.piles[destination] = std::move(piles[number]);
+    return std::move(all_);
+  }
+
+ private:
+  void FlushRejected() {
+    all_.rejected.Add(scratch_, FinishRows(rejected_));
+    rejected_ = RowBuilder(*RejectedSchema());
+  }
+
+  const Scratch& scratch_;
+  Shuffle shuffle_;
+  std::map<Destination, std::size_t> numbers_;
+  ColumnBuilder rejected_ = RowBuilder(*RejectedSchema());
+  StagedRows all_;
+};
 
 }  // namespace
 
-StagedRows StageRows(const TableRoot& table, const TableSchema& schema, const MergeRule& rule,
-                     Operation operation, std::span<const std::shared_ptr<const Source>> sources) {
-  Observer& observer = *table.runtime.observer;
-  Stager stager(table, schema, rule, operation);
-  StagedRows all;
-  ReadSources(table.runtime, sources,
-              {stager.request(), [&](const arrow::RecordBatch& batch) -> std::function<void()> {
-                 return [&all, staged = stager.Stage(batch)] { Add(staged, all); };
-               }});
+StagedRows StageRows(const WriteContext& context, Operation operation,
+                     std::span<const std::shared_ptr<const Source>> sources) {
+  Stager stager(context, operation);
+  Collector collector(context.scratch);
+  Intake intake{stager.request(), [&](const arrow::RecordBatch& batch) -> std::function<void()> {
+                  return [&collector, staged = stager.Stage(batch)]() mutable {
+                    collector.Add(std::move(staged));
+                  };
+                }};
+  intake.bytes_ahead = std::min(
+      intake.bytes_ahead, context.scratch.work_bytes() * context.runtime().executor->threads());
+  if (context.settings.sets_bad_rows_aside)
+    intake.reject = [&](const RejectedRow& row) { collector.Reject(row); };
+  ReadSources(context.runtime(), sources, intake);
   for (const std::string& name : stager.missing_columns()) {
-    observer.Notice(
+    context.runtime().observer->Notice(
         std::format("the input has no column {}, so its rows get null there", Quote(name)));
   }
+  return collector.Finish();
+}
 
-  return all;
+void RequireOrdering(const MergeRule& rule, const arrow::RecordBatch& keyed) {
+  for (const std::string& field : rule.ordering_fields) {
+    const ArrayPtr column = FindColumn(keyed, field);
+    if (column->null_count() == 0) continue;
+    const std::vector<bool> is_delete = DeleteFlags(rule, keyed);
+    for (std::int64_t row = 0; row < keyed.num_rows(); ++row) {
+      if (column->IsValid(row) || (!is_delete.empty() && is_delete[row])) continue;
+      FailAtRow(row, "column {}: the ordering value of key {} is missing or null", Quote(field),
+                Quote(FirstAsKeys(keyed)->GetView(row)));
+    }
+  }
+}
+
+ArrayPtr PathColumn(const RowPartitions& partitions) {
+  ColumnBuilder paths(arrow::utf8());
+  for (const std::uint32_t index : partitions.of_row) paths.AppendBytes(partitions.paths[index]);
+  return paths.Finish();
+}
+
+SchemaPtr RejectedSchema() {
+  arrow::FieldVector fields;
+  for (const char* name : {"file", "place", "reason", "row"})
+    fields.push_back(arrow::field(name, arrow::utf8()));
+  return arrow::schema(std::move(fields));
+}
+
+void FailOnMissingColumn(std::string_view role, const std::string& path,
+                         const arrow::Schema& present) {
+  Fail(ErrorKind::kBadInput, "the {} column {} is missing.{}", role, Quote(path),
+       Suggest(path, present.field_names()));
 }
 
 }  // namespace parka

@@ -1,30 +1,54 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <span>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "schema/table_schema.h"
-#include "table/merge_rule.h"
-#include "table/table_root.h"
-#include "write/settings.h"
+#include "spill/pile.h"
+#include "write/context.h"
 #include "write/source.h"
 
 namespace parka {
 
-// The whole input of a write: checked, keyed, and grouped by partition.
-struct StagedRows {
-  std::vector<BatchPtr> batches;  // Keyed rows. A delete keeps only the versions.
-  std::vector<Versions> versions;
-  std::map<std::string, RowRuns> by_partition;
-  RowRuns in_any_partition;  // Deletes that lack the partition columns.
-  std::int64_t rows = 0;
+// Where a row's key may be.
+struct Destination {
+  auto operator<=>(const Destination&) const = default;
+
+  std::optional<std::string> partition;  // Empty for any.
+  std::optional<int> bucket;
 };
 
-// Throws Error(kBadInput) for the first bad row. It touches no file of the table.
-StagedRows StageRows(const TableRoot& table, const TableSchema& schema, const MergeRule& rule,
-                     Operation operation, std::span<const std::shared_ptr<const Source>> sources);
+// The whole input of a write: checked, keyed, and grouped by destination. The rows begin as keyed
+// rows do. With a global index their last column is their partition's path. Those of a delete have
+// only the key, partition and ordering columns.
+struct StagedRows {
+  std::map<Destination, Pile> piles;
+  std::set<std::string> partitions;
+  std::int64_t rows = 0;
+  bool has_deletes = false;
+  Pile rejected;
+};
+
+// Throws Error(kBadInput) for the first bad row, unless those are to be set aside. It touches no
+// file of the table.
+StagedRows StageRows(const WriteContext& context, Operation operation,
+                     std::span<const std::shared_ptr<const Source>> sources);
+
+// A null would make Java's merge of the slice fail. A delete with none is unconditional.
+void RequireOrdering(const MergeRule& rule, const arrow::RecordBatch& keyed);
+
+// Each row's partition path.
+ArrayPtr PathColumn(const RowPartitions& partitions);
+
+SchemaPtr RejectedSchema();
+
+// Throws Error(kBadInput), with a suggestion from `present`.
+[[noreturn]] void FailOnMissingColumn(std::string_view role, const std::string& path,
+                                      const arrow::Schema& present);
 
 }  // namespace parka

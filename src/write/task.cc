@@ -1,6 +1,7 @@
 #include "write/task.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
@@ -8,115 +9,18 @@
 #include "base/fail.h"
 #include "base/parallel.h"
 #include "slice/base_file_writer.h"
+#include "slice/cdc_writer.h"
 #include "slice/log_writer.h"
 #include "slice/meta_columns.h"
-#include "slice/slice_reader.h"
 #include "storage/files.h"
+#include "table/data_file.h"
+#include "table/property_names.h"
 #include "txn/markers.h"
+#include "write/editor.h"
+#include "write/row_edit.h"
 
 namespace parka {
 namespace {
-
-KeysPtr KeysIn(const arrow::RecordBatch& stamped) {
-  return std::static_pointer_cast<arrow::StringArray>(stamped.GetColumnByName(kRecordKeyColumn));
-}
-
-// Puts each changed row in the place of the first stored row with its key, and drops the others.
-class Replacer {
- public:
-  Replacer(std::vector<BatchPtr> rows, const arrow::StringArray& deleted_keys)
-      : rows_(std::move(rows)), index_(CountRows(rows_) + deleted_keys.length()) {
-    for (std::uint32_t batch = 0; batch < rows_.size(); ++batch) {
-      Index(*KeysIn(*rows_[batch]));
-      for (std::uint32_t row = 0; row < rows_[batch]->num_rows(); ++row)
-        unplaced_.emplace_back(RowRef{batch, row});
-    }
-    Index(deleted_keys);
-    unplaced_.resize(index_.size());
-  }
-
-  BatchPtr Apply(const BatchPtr& stored) {
-    std::vector<Patch::Edit> edits;
-    for (const KeyIndex::Hit hit : index_.Find(*KeysIn(*stored))) {
-      edits.push_back({hit.row, std::exchange(unplaced_[hit.id], std::nullopt)});
-    }
-    return ApplyEdits(stored, 0, edits, rows_);
-  }
-
-  BatchStream Unplaced(const SchemaPtr& schema) const {
-    RowRuns rest;
-    for (const std::optional<RowRef>& ref : unplaced_) {
-      if (ref) rest.Add(*ref);
-    }
-    return GatherStream(schema, rows_, rest);
-  }
-
- private:
-  static std::int64_t CountRows(const std::vector<BatchPtr>& batches) {
-    std::int64_t rows = 0;
-    for (const BatchPtr& batch : batches) rows += batch->num_rows();
-    return rows;
-  }
-
-  void Index(const arrow::StringArray& keys) {
-    std::vector<std::uint32_t> ids(keys.length());
-    index_.Insert(keys, 0, ids);
-  }
-
-  std::vector<BatchPtr> rows_;
-  KeyIndex index_;
-  std::vector<std::optional<RowRef>> unplaced_;  // By id.
-};
-
-void ForEachBatch(const SliceReader& reader, Executor& executor,
-                  const std::function<void(const BatchPtr&)>& take) {
-  ReadAhead<std::vector<BatchPtr>> ahead(executor);
-  for (std::size_t next = 0; next < reader.parts() || !ahead.empty();) {
-    while (next < reader.parts() && !ahead.full())
-      ahead.Push([&reader, part = next++] { return reader.Read(part); });
-    for (const BatchPtr& batch : ahead.Pop()) take(batch);
-  }
-}
-
-void WriteBaseFile(const Snapshot& snapshot, const MergeRule& rule, const WriteSettings& settings,
-                   const WriteTask& task, const TaskData& data, BatchStream new_rows,
-                   WriteStat& stat) {
-  const TableRoot& table = snapshot.table();
-  const SchemaPtr columns = StampedSchema(*snapshot.schema());
-  const SliceReader stored(snapshot, rule, task.slice, columns);
-  BaseFileWriter writer(table.store(), table.DataPath(stat.group.partition, stat.file_name),
-                        stat.group.partition, *snapshot.schema(), settings.compression,
-                        stored.MostRows() + task.inserts);
-
-  std::optional<Replacer> replacer;
-  if (task.kind == WriteTask::Kind::kRewrite) {
-    replacer.emplace(task.replaces_by_key ? Drain(new_rows) : std::vector<BatchPtr>(),
-                     *data.deleted_keys);
-    ForEachBatch(stored, *table.runtime.executor,
-                 [&](const BatchPtr& batch) { writer.Write(*replacer->Apply(batch)); });
-    if (task.replaces_by_key) new_rows = replacer->Unplaced(columns);
-    stat.previous_instant = task.slice.FirstInstant();
-  }
-  while (const BatchPtr batch = new_rows()) writer.Write(*batch);
-  writer.Publish(stat);
-}
-
-void WriteLog(const Snapshot& snapshot, const MergeRule& rule, const std::string& instant,
-              const TaskData& data, const BatchStream& new_rows, WriteStat& stat) {
-  const TableRoot& table = snapshot.table();
-  LogWriter writer(table.store(), table.DataPath(stat.group.partition, stat.file_name), stat.group,
-                   *snapshot.schema(), instant);
-  while (const BatchPtr batch = new_rows()) writer.WriteRows(*batch);
-  if (data.deleted_keys->length() > 0) {
-    const bool as_long =
-        !rule.ordering_fields.empty() &&
-        FindField(*snapshot.schema()->user, rule.ordering_fields[0])->type()->byte_width() == 8;
-    writer.WriteDeletes(*data.deleted_keys, *data.deleted_ordering, as_long);
-  }
-  writer.Publish(stat);
-  stat.rows = stat.inserts + stat.updates;
-  stat.previous_instant = instant;
-}
 
 // Java knows a folder for a partition by this file.
 void EnsurePartitionMetadata(const TableRoot& table, const std::string& partition,
@@ -129,39 +33,158 @@ void EnsurePartitionMetadata(const TableRoot& table, const std::string& partitio
       FormatProperties({{"commitTime", instant}, {"partitionDepth", std::to_string(depth)}}));
 }
 
+class TaskRunner {
+ public:
+  TaskRunner(const WriteContext& context, const std::string& instant, const WriteTask& task,
+             const TaskData& data)
+      : context_(context),
+        table_(context.table()),
+        instant_(instant),
+        task_(task),
+        data_(data),
+        group_(task.slice.group),
+        stamper_(context.schema(), instant, task.number,
+                 /*generates_keys=*/table_.config.keys.key_fields.empty() && task.inserts > 0),
+        stat_{.group = group_,
+              .inserts = task.inserts,
+              .updates = task.updates,
+              .deletes = data.deletes.rows()} {}
+
+  WriteStat Run() {
+    task_.kind == WriteTask::Kind::kAppend ? WriteLog() : WriteBaseFile();
+    return std::move(stat_);
+  }
+
+ private:
+  // Returns the file's path.
+  std::string Announce(const std::string& name, MarkerKind kind) const {
+    WriteMarker(table_, instant_, group_.partition, name, kind);
+    if (task_.slice.empty()) EnsurePartitionMetadata(table_, group_.partition, instant_);
+    return table_.DataPath(group_.partition, name);
+  }
+
+  BatchPtr Stamp(const BatchPtr& rows) {
+    return task_.moves_rows_only ? rows : stamper_.Stamp(*rows);
+  }
+
+  void WriteBaseFile() {
+    const bool is_rewrite = task_.kind == WriteTask::Kind::kRewrite;
+    const std::string token = WriteToken(task_.number, task_.attempt);
+    const SchemaPtr columns = StampedSchema(context_.schema());
+    const SliceReader stored(*context_.snapshot, context_.rule, task_.slice,
+                             data_.edit ? data_.edit->Columns(*columns) : columns);
+
+    stat_.file_name = BaseFileName(group_.file_id, token, instant_);
+    BaseFileWriter writer(
+        table_.runtime,
+        Announce(stat_.file_name, is_rewrite ? MarkerKind::kMerge : MarkerKind::kCreate),
+        group_.partition, context_.schema(), context_.settings.compression,
+        stored.MostRows() + task_.inserts);
+    const std::string cdc_name = CdcFileName(group_.file_id, token, instant_);
+    std::optional<CdcWriter> cdc;
+    if (is_rewrite && !task_.moves_rows_only && table_.config.Flag(kCdcProperty))
+      cdc.emplace(*context_.snapshot, Announce(cdc_name, MarkerKind::kCreate), instant_);
+
+    const Editor editor = MakeEditor(context_, task_, data_, stored,
+                                     [this](const BatchPtr& rows) { return Stamp(rows); });
+    if (data_.edit) stat_.updates = stat_.deletes = 0;
+    stored.ForEachBatch([&](const BatchPtr& batch) {
+      const Patch patch = editor.edits(batch);
+      const BatchPtr rows = FirstColumns(columns, *batch);
+      if (data_.edit)
+        (data_.edit->deletes() ? stat_.deletes : stat_.updates) += std::ssize(patch.edits);
+      if (cdc) cdc->LogEdits(rows, patch);
+      writer.Write(*ApplyEdits(rows, 0, patch.edits, patch.rows));
+    });
+    for (const BatchStream added = editor.added(); const BatchPtr rows = added();) {
+      if (cdc) cdc->LogInserts(rows);
+      writer.Write(*rows);
+    }
+    writer.Publish(stat_);
+    if (cdc) stat_.cdc_files[cdc_name] = cdc->Publish();
+    if (is_rewrite) stat_.previous_instant = task_.slice.FirstInstant();
+  }
+
+  void NameLog() {
+    const FileSlice& slice = task_.slice;
+    const bool is_named_by_slice = table_.config.format.logs_named_by_slice;
+    stat_.previous_instant = is_named_by_slice && !slice.empty()
+                                 ? std::max(slice.FirstInstant(), task_.pending_compaction)
+                                 : instant_;
+    for (const DataFile& log : slice.logs) {
+      if (log.instant == stat_.previous_instant)
+        stat_.log_version = std::max(stat_.log_version, log.log_version + 1);
+    }
+    stat_.file_name = LogFileName(
+        group_.file_id, WriteToken(task_.number, task_.attempt, is_named_by_slice ? instant_ : "0"),
+        stat_.previous_instant, stat_.log_version);
+
+    // Java's CDC reader takes the slice from here.
+    if (table_.config.Flag(kCdcProperty)) {
+      if (slice.base) stat_.base_file = slice.base->name;
+      for (const DataFile& log : slice.logs) stat_.log_files.push_back(log.name);
+    }
+    stat_.log_files.push_back(stat_.file_name);
+  }
+
+  void WriteLog() {
+    NameLog();
+    LogWriter writer(
+        table_.store(),
+        Announce(stat_.file_name, table_.config.format.logs_named_by_slice ? MarkerKind::kAppend
+                                                                           : MarkerKind::kCreate),
+        group_, context_.schema(), instant_);
+    for (const BatchStream batches = data_.rows.Read(); const BatchPtr rows = batches();)
+      writer.WriteRows(*Stamp(rows));
+    const std::vector<std::string>& ordering = context_.rule.ordering_fields;
+    const bool as_long = !ordering.empty() &&
+                         FindField(*context_.schema().user, ordering[0])->type()->byte_width() == 8;
+    for (const BatchStream batches = data_.deletes.Read(); const BatchPtr deletes = batches();) {
+      writer.WriteDeletes(*FirstAsKeys(*deletes),
+                          static_cast<const arrow::Int64Array&>(*deletes->column(1)), as_long);
+    }
+    writer.Publish(stat_);
+    stat_.is_log = true;
+    stat_.rows = stat_.inserts + stat_.updates;
+  }
+
+  const WriteContext& context_;
+  const TableRoot& table_;
+  const std::string& instant_;
+  const WriteTask& task_;
+  const TaskData& data_;
+  const FileGroupId& group_;
+  Stamper stamper_;
+  WriteStat stat_;
+};
+
 }  // namespace
 
-WriteStat RunWriteTask(const Snapshot& snapshot, const MergeRule& rule,
-                       const WriteSettings& settings, const std::string& instant,
+WriteStat RunWriteTask(const WriteContext& context, const std::string& instant,
                        const WriteTask& task, const TaskData& data) {
   if (task.version != WriteTask::kVersion)
     Fail(ErrorKind::kUnsupported, "write task version {} is unknown", task.version);
-  const FileGroupId& group = task.slice.group;
-  const bool is_log = task.kind == WriteTask::Kind::kAppend;
-  WriteStat stat{.group = group,
-                 .file_name = (is_log ? LogFileName : BaseFileName)(
-                     group.file_id, WriteToken(task.number, task.attempt), instant),
-                 .is_log = is_log,
-                 .inserts = task.inserts,
-                 .updates = task.updates,
-                 .deletes = data.deleted_keys->length()};
+  return TaskRunner(context, instant, task, data).Run();
+}
 
-  WriteMarker(snapshot.table(), instant, group.partition, stat.file_name,
-              task.kind == WriteTask::Kind::kRewrite ? MarkerKind::kMerge : MarkerKind::kCreate);
-  if (task.kind == WriteTask::Kind::kCreate)
-    EnsurePartitionMetadata(snapshot.table(), group.partition, instant);
-
-  Stamper stamper(*snapshot.schema(), instant, task.number);
-  const BatchStream new_rows = [&] {
-    const BatchPtr keyed = data.keyed_rows();
-    return keyed ? stamper.Stamp(*keyed) : nullptr;
-  };
-  if (is_log) {
-    WriteLog(snapshot, rule, instant, data, new_rows, stat);
-  } else {
-    WriteBaseFile(snapshot, rule, settings, task, data, new_rows, stat);
-  }
-  return stat;
+std::vector<WriteStat> RunWriteTasks(const WriteContext& context, const std::string& instant,
+                                     std::span<const PlannedTask> tasks) {
+  // The longest go first, so that no core is left alone with one at the end.
+  std::vector<std::size_t> order(tasks.size());
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) {
+    const WriteTask& task = tasks[i].task;
+    return std::pair(task.kind == WriteTask::Kind::kRewrite ? task.slice.Bytes() : 0,
+                     task.inserts + task.updates);
+  });
+  const Runtime& runtime = context.runtime();
+  runtime.observer->StartStage("Writing files", std::ssize(tasks));
+  std::vector<WriteStat> stats(tasks.size());
+  ParallelFor(*runtime.executor, tasks.size(), [&](std::size_t i) {
+    stats[order[i]] = RunWriteTask(context, instant, tasks[order[i]].task, tasks[order[i]].data);
+    runtime.observer->Advance(1);
+  });
+  return stats;
 }
 
 }  // namespace parka

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
-#include "schema/key_generator.h"
-#include "table/merge_rule.h"
-#include "table/snapshot.h"
-#include "write/settings.h"
+#include "spill/pile.h"
+#include "write/context.h"
 
 namespace parka {
 
+class RowEdit;
+
 // The writing of one file. It is plain data, and needs nothing from the planner but its rows.
 struct WriteTask {
-  static constexpr int kVersion = 1;
+  static constexpr int kVersion = 2;
 
   enum class Kind : std::uint8_t {
     kCreate,   // A base file for a new group.
@@ -25,21 +28,31 @@ struct WriteTask {
   int number = 0;
   int attempt = 0;
   FileSlice slice;
-  bool replaces_by_key = true;  // If not, as for an insert, the rows are simply added.
+  std::string pending_compaction;  // Of the slice, if it has one.
+  bool replaces_by_key = true;     // If not, as for an insert, the rows are simply added.
+  bool moves_rows_only = false;    // As a service does: the rows are stamped, and no CDC is logged.
   std::int64_t inserts = 0;
   std::int64_t updates = 0;
 };
 
 // The planner has judged every change, so the task applies them whatever their ordering values.
 struct TaskData {
-  BatchStream keyed_rows;
-  KeysPtr deleted_keys;
-  std::shared_ptr<arrow::Int64Array> deleted_ordering;  // That of each deleted row, or null.
+  Pile rows;     // They begin as keyed rows do.
+  Pile deletes;  // A key, and the ordering value of the row that it removes, or null.
+  std::shared_ptr<const RowEdit> edit;  // For a rewrite, takes the place of both.
+};
+
+struct PlannedTask {
+  WriteTask task;
+  TaskData data;
 };
 
 // Writes the marker, then the file. Readers ignore both until `instant` is committed.
-WriteStat RunWriteTask(const Snapshot& snapshot, const MergeRule& rule,
-                       const WriteSettings& settings, const std::string& instant,
+WriteStat RunWriteTask(const WriteContext& context, const std::string& instant,
                        const WriteTask& task, const TaskData& data);
+
+// Side by side, but never more than there are threads.
+std::vector<WriteStat> RunWriteTasks(const WriteContext& context, const std::string& instant,
+                                     std::span<const PlannedTask> tasks);
 
 }  // namespace parka

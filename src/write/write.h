@@ -1,20 +1,28 @@
 #pragma once
 
 #include <expected>
+#include <string>
 
-#include "parka/results.h"
-#include "table/snapshot.h"
-#include "write/staging.h"
+#include "txn/table_lock.h"
+#include "write/write_plan.h"
 
 namespace parka {
 
-// Throws Error(kUnsupported), naming the feature, for a table that Parka can read but whose
-// invariants a write of ours would break.
-void RequireWritable(const Snapshot& snapshot);
+struct Committed {
+  WriteResult result;
+  Action action;
+  CommitMetadata commit;
+};
 
-// One try at a write: plan, run the tasks, commit.
-std::expected<WriteResult, Conflict> WriteStaged(const SnapshotPtr& snapshot, const MergeRule& rule,
-                                                 const WriteSettings& settings, Operation operation,
-                                                 const StagedRows& staged);
+// Runs a plan's tasks and commits them, with the context's schema. `altered`, if given, has that
+// schema's user columns with their former names, and starts or extends the history of
+// schema-on-read.
+std::expected<Committed, Conflict> CommitPlan(const WriteContext& context, WritePlan plan,
+                                              const Locking& locking,
+                                              const SchemaPtr& altered = nullptr);
+
+// The extra metadata of a commit at `time`. It also saves the schema history, if there is one.
+Properties RecordSchema(const Snapshot& snapshot, const std::string& time,
+                        const SchemaPtr& altered = nullptr);
 
 }  // namespace parka

@@ -28,9 +28,11 @@
 #include "storage/local_file.h"
 #include "table/data_file.h"
 #include "table/merge_rule.h"
+#include "timeline/clean_documents.h"
 #include "timeline/commit_metadata.h"
 #include "timeline/instant_time.h"
-#include "timeline/plans.h"
+#include "timeline/service_plan.h"
+#include "timeline/undo_documents.h"
 
 namespace parka {
 namespace {
@@ -87,6 +89,9 @@ void FuzzLog(std::string_view bytes) {
 void FuzzDocument(std::string_view bytes) {
   Try([&] { ParseCommitMetadata(bytes); });
   Try([&] { ParseServicePlan(bytes); });
+  Try([&] { ParseCleanPlan(bytes); });
+  Try([&] { ParseSavepoint(bytes); });
+  Try([&] { ParseRestorePlan(bytes); });
   ParseRollbackPlan(bytes);
 }
 
@@ -127,7 +132,8 @@ void FuzzText(std::string_view bytes) {
     std::string text;
     if (AppendParsed(bytes, column)) AppendJavaText(ColumnView(*column.Finish()), 0, text);
   }
-  FollowingInstantTime(ParseTimeArgument(bytes, Zone::kUtc, Rounding::kUp));
+  ShiftInstantTime(ParseTimeArgument(bytes, Zone::kUtc, Rounding::kUp),
+                   std::chrono::milliseconds(1));
 }
 
 void FuzzSource(InputFormat format, std::string_view bytes) {

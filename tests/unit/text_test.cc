@@ -4,6 +4,7 @@
 #include "schema/key_generator.h"
 #include "support/table_test.h"
 #include "table/data_file.h"
+#include "table/new_properties.h"
 #include "table/table_config.h"
 #include "timeline/instant_time.h"
 
@@ -85,7 +86,8 @@ TEST(InstantTimes, ComeInSeveralSpellings) {
     EXPECT_THAT(ErrorOf(ErrorKind::kBadInput, [&] { parse(text, Rounding::kUp); }),
                 HasSubstr("is not a time"));
   }
-  EXPECT_EQ(FollowingInstantTime("20261231235959999"), "20270101000000000");
+  EXPECT_EQ(ShiftInstantTime("20261231235959999", std::chrono::milliseconds(1)),
+            "20270101000000000");
 }
 
 TEST(CsvOutput, KeepsTextFromRunningInASpreadsheet) {

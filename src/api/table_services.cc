@@ -1,0 +1,107 @@
+#include <utility>
+
+#include "api/background.h"
+#include "api/definition.h"
+#include "api/write_call.h"
+#include "base/fail.h"
+#include "services/archiving.h"
+#include "services/cleaning.h"
+#include "services/clustering.h"
+#include "services/compaction.h"
+#include "services/erase.h"
+#include "services/maintenance.h"
+#include "services/undo.h"
+#include "services/upgrade.h"
+#include "txn/transaction.h"
+
+namespace parka {
+namespace {
+
+ServiceContext ContextOf(const std::string& path, const Runtime& runtime,
+                         const ServiceOptions& options) {
+  const ResolvedOptions resolved = ResolveOptions({.hudi = options.hudi}, *runtime.observer);
+  ServiceContext context{OpenWithOptions(path, runtime, resolved), resolved.settings,
+                         resolved.services, options.dry_run};
+  RefuseMetadataTable(context.table);
+  return context;
+}
+
+}  // namespace
+
+ServiceResults Table::Maintain(const ServiceOptions& options) const {
+  return parka::Maintain(ContextOf(path_, runtime_, options));
+}
+
+ServiceResults Table::Compact(const CompactOptions& options) const {
+  return parka::Compact(ContextOf(path_, runtime_, options.service), options.steps);
+}
+
+ServiceResults Table::Cluster(const ClusterOptions& options) const {
+  ServiceContext context = ContextOf(path_, runtime_, options.service);
+  ClusteringSettings& settings = context.settings.clustering;
+  if (!options.sort_by.empty()) settings.sort_by = options.sort_by;
+  settings.layout = options.layout.value_or(settings.layout);
+  return parka::Cluster(context, options.steps);
+}
+
+ServiceResults Table::Clean(const ServiceOptions& options) const {
+  const ServiceContext context = ContextOf(path_, runtime_, options);
+  ServiceResults results = parka::Clean(context);
+  if (context.settings.archiving.is_automatic)
+    results.append_range(ArchiveIfDue(context, *context.table.LoadTimeline()));
+  return results;
+}
+
+ServiceResults Table::Rollback(const std::optional<std::string>& instant,
+                               const ServiceOptions& options) const {
+  return parka::Rollback(ContextOf(path_, runtime_, options), instant);
+}
+
+ServiceResults Table::Restore(const std::string& time, const ServiceOptions& options) const {
+  return parka::Restore(ContextOf(path_, runtime_, options), time);
+}
+
+ServiceResults Table::Savepoint(const std::optional<std::string>& instant,
+                                const std::string& comment, const ServiceOptions& options) const {
+  return CreateSavepoint(ContextOf(path_, runtime_, options), instant, comment);
+}
+
+ServiceResults Table::DeleteSavepoint(const std::string& instant,
+                                      const ServiceOptions& options) const {
+  return parka::DeleteSavepoint(ContextOf(path_, runtime_, options), instant);
+}
+
+ServiceResults Table::Upgrade(int version, const ServiceOptions& options) const {
+  if (version != 8 && version != 9)
+    Fail(ErrorKind::kBadInput, "a table can be upgraded to version 8 or 9, not {}", version);
+  return parka::Upgrade(ContextOf(path_, runtime_, options), version);
+}
+
+ServiceResults Table::Erase(const Input& keys, const ServiceOptions& options) const {
+  const WriteOptions write{.hudi = options.hudi, .dry_run = options.dry_run};
+  WriteCall call(*this, write);
+  call.options().settings.erases = true;
+  const ServiceSettings services =
+      std::exchange(call.options().services, {.run_after_writes = false});
+  const WriteOutcome deleted = call.WriteRows(Operation::kDelete, keys);
+  if (!deleted) Fail(ErrorKind::kIo, "nothing was erased: {}", deleted.error().reason);
+
+  const ServiceContext context{call.context().table(), call.context().settings, services,
+                               options.dry_run};
+  ServiceResults results = {context.Result("delete", deleted->instant)};
+  results[0].rows_deleted = deleted->rows.deleted;
+  results[0].files_written = deleted->files_written;
+  results[0].bytes_written = deleted->bytes_written;
+  Pile all;
+  for (const auto& [destination, rows] : call.staged().piles) all.Add(rows);
+  results.append_range(EraseFiles(context, call.context().scheme.keys, all));
+  return results;
+}
+
+Table Table::WithBackgroundServices() const {
+  Table table = *this;
+  table.background_ = std::make_shared<BackgroundServices>();
+  return table;
+}
+
+}  // namespace parka

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+
+#include "base/text.h"
+#include "cli/arguments.h"
+
+namespace parka {
+
+// What the files that declare commands share.
+
+// Declares a command that takes a table and the options that go everywhere.
+using AddCommand = std::function<CLI::App&(const std::string& name, const std::string& help)>;
+
+void AddWriteCommands(const AddCommand& add, Arguments& arguments);
+void AddServiceCommands(const AddCommand& add, Arguments& arguments);
+
+// FILE..., and the flags that settle what a file leaves open.
+CLI::Option* AddInputFiles(CLI::App& command, Arguments& arguments);
+
+inline void AddDryRun(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--dry-run", arguments.write.dry_run, "Only show what would be done");
+}
+
+inline void AddColumnList(CLI::App& command, const std::string& name,
+                          std::vector<std::string>& columns, const std::string& help) {
+  const auto set = [&columns, name](const std::string& text) {
+    columns = SplitList(text);
+    if (columns.empty()) throw CLI::ValidationError(name, "names no column");
+  };
+  command.add_option_function<std::string>(name, set, help)->type_name("COLS");
+}
+
+template <typename Value>
+CLI::Option* AddChoice(CLI::App& command, const std::string& name, std::optional<Value>& value,
+                       const std::map<std::string, Value>& choices, const std::string& help) {
+  const auto names = std::views::keys(choices) | std::ranges::to<std::vector>();
+  return command
+      .add_option_function<std::string>(
+          name, [&value, choices](const std::string& text) { value = choices.at(text); }, help)
+      ->transform(CLI::IsMember(names, CLI::ignore_case).description(""))
+      ->type_name(Join(names, "|"));
+}
+
+// A flag that may be repeated, and whose values are taken in the order of the command line.
+inline CLI::Option* AddRepeated(CLI::App& command, const std::string& name,
+                                const std::function<void(const std::string&)>& take,
+                                const std::string& help) {
+  return command.add_option_function<std::string>(name, take, help)->trigger_on_parse();
+}
+
+}  // namespace parka

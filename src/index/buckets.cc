@@ -1,0 +1,86 @@
+#include "index/buckets.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include <arrow/util/utf8.h>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace parka {
+namespace {
+
+constexpr std::size_t kMostFieldsToTry = 8;
+
+std::uint32_t JavaStringHash(std::string_view text) {
+  std::uint32_t hash = 0;
+  if (IsAscii(text)) {
+    for (const unsigned char unit : text) hash = (31 * hash) + unit;
+  } else {
+    for (const char16_t unit : Check(arrow::util::UTF8StringToUTF16(text)))
+      hash = (31 * hash) + unit;
+  }
+  return hash;
+}
+
+std::vector<std::vector<std::string>> Subsets(const std::vector<std::string>& fields) {
+  if (fields.size() > kMostFieldsToTry) return {fields};
+  std::vector<std::vector<std::string>> subsets;
+  for (unsigned mask = (1U << fields.size()) - 1; mask > 0; --mask) {
+    subsets.emplace_back();
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (((mask >> i) & 1) != 0) subsets.back().push_back(fields[i]);
+    }
+  }
+  return subsets;
+}
+
+}  // namespace
+
+std::int64_t Buckets::BucketHash(std::string_view key, std::span<const std::string> fields) {
+  constexpr auto kNone = std::string_view::npos;
+  std::optional<std::uint32_t> hash;
+  for (std::string_view rest = key.contains(',') ? key : ""; rest.contains(':');) {
+    const std::string_view name = rest.substr(0, rest.find(':'));
+    rest.remove_prefix(name.size() + 1);
+    // A value ends at the last comma before the next field's colon.
+    const std::size_t next_colon = rest.find(':', rest.find(','));
+    const std::size_t end = next_colon == kNone ? kNone : rest.rfind(',', next_colon);
+    const std::string_view value = rest.substr(0, end);
+    rest = end == kNone ? "" : rest.substr(end + 1);
+    if (!std::ranges::contains(fields, name)) continue;
+    hash = (31 * hash.value_or(1)) +
+           (value == kNullInKey || value == kEmptyInKey ? 0 : JavaStringHash(value));
+  }
+  return (hash ? *hash : 31 + JavaStringHash(key)) & 0x7FFF'FFFF;
+}
+
+// The count divides the difference of each key's hash and its bucket.
+std::vector<Buckets> FindBuckets(std::span<const BucketedKey> keys,
+                                 const std::vector<std::string>& key_fields, const Buckets& known) {
+  std::vector<Buckets> found;
+  std::vector<std::vector<std::string>> choices = Subsets(key_fields);
+  if (!known.fields.empty()) choices.assign(1, known.fields);
+  for (const std::vector<std::string>& fields : choices) {
+    std::int64_t multiple = 0;
+    int highest = 0;
+    for (const BucketedKey& key : keys) {
+      multiple = std::gcd(multiple, Buckets::BucketHash(key.key, fields) - key.bucket);
+      highest = std::max(highest, key.bucket);
+    }
+    std::set<std::int64_t> counts = {known.count};
+    for (std::int64_t divisor = 1; known.count == 0 && divisor * divisor <= multiple; ++divisor) {
+      if (multiple % divisor == 0) counts.insert({divisor, multiple / divisor});
+    }
+    for (const std::int64_t count : counts) {
+      // With one bucket the fields make no difference.
+      if (count > highest && multiple % count == 0 && (count > 1 || found.empty()))
+        found.push_back({count, fields});
+    }
+  }
+  return found;
+}
+
+}  // namespace parka

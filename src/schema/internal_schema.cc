@@ -1,0 +1,123 @@
+#include "schema/internal_schema.h"
+
+#include <algorithm>
+#include <format>
+#include <map>
+
+#include <arrow/type.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "schema/evolve.h"
+#include "schema/value_text.h"
+
+namespace parka {
+namespace {
+
+using arrow::Type;
+using Json = nlohmann::ordered_json;
+
+std::string PlainName(const arrow::DataType& type) {
+  switch (type.id()) {
+    case Type::FIXED_SIZE_BINARY:
+      return std::format("fixed[{}]", type.byte_width());
+    case Type::TIME32:
+      return "time-millis";
+    case Type::TIME64:
+      return "time";
+    case Type::TIMESTAMP: {
+      const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
+      const bool is_millis = timestamp.unit() == arrow::TimeUnit::MILLI;
+      if (timestamp.timezone().empty())
+        return is_millis ? "local-timestamp-millis" : "local-timestamp-micros";
+      return is_millis ? "timestamp-millis" : "timestamp";
+    }
+    default:
+      return TypeName(type);
+  }
+}
+
+class Numberer {
+ public:
+  explicit Numberer(std::int64_t highest) : highest_(highest) {}
+
+  std::int64_t highest() const { return highest_; }
+
+  Json Describe(const arrow::DataType& type, const Json& previous) {
+    if (type.id() == Type::STRUCT) return Record(type.fields(), previous);
+    if (type.num_fields() == 0) return PlainName(type);
+    if (type.id() == Type::LIST)
+      return WithItem({{"type", "array"}}, "element", *type.field(0), previous);
+    return WithItem({{"type", "map"}, {"key_id", Id(previous, "key_id")}, {"key", "string"}},
+                    "value", *static_cast<const arrow::MapType&>(type).item_field(), previous);
+  }
+
+ private:
+  static const Json& Child(const Json& parent, const std::string& name) {
+    static const Json kNone;
+    return parent.contains(name) ? parent[name] : kNone;
+  }
+
+  std::int64_t Id(const Json& previous, const std::string& name) {
+    return previous.contains(name) ? previous[name].get<std::int64_t>() : ++highest_;
+  }
+
+  Json WithItem(Json json, const std::string& role, const arrow::Field& item,
+                const Json& previous) {
+    json[role + "_id"] = Id(previous, role + "_id");
+    json[role] = Describe(*item.type(), Child(previous, role));
+    json[role + "_optional"] = item.nullable();
+    return json;
+  }
+
+  // As in Java, a record's fields are numbered before anything within them.
+  Json Record(const arrow::FieldVector& fields, const Json& previous) {
+    std::map<std::string, Json> known;
+    for (const Json& field : Child(previous, "fields")) known[field.at("name")] = field;
+    Json entries = Json::array();
+    for (const auto& field : fields) {
+      Json entry = known[FormerNameOf(*field)];
+      const std::int64_t id = Id(entry, "id");
+      entry["id"] = id;
+      entry["name"] = field->name();
+      entry["optional"] = field->nullable();
+      entries.push_back(std::move(entry));
+    }
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      Json type = Describe(*fields[i]->type(), Child(entries[i], "type"));
+      entries[i]["type"] = std::move(type);
+    }
+    return {{"type", "record"}, {"fields", std::move(entries)}};
+  }
+
+  std::int64_t highest_;
+};
+
+Json SchemasIn(std::string_view history) {
+  return history.empty() ? Json::array() : Json::parse(history).at("schemas");
+}
+
+}  // namespace
+
+std::string EncodeInternalSchema(const arrow::Schema& columns, std::string_view previous,
+                                 std::string_view history, std::string_view version) {
+  const Json before = previous.empty() ? Json::object() : Json::parse(previous);
+  std::int64_t highest = before.value("max_column_id", -1);
+  for (const Json& schema : SchemasIn(history))
+    highest = std::max<std::int64_t>(highest, schema.value("max_column_id", -1));
+
+  Numberer numberer(highest);
+  const Json record = numberer.Describe(*arrow::struct_(columns.fields()), before);
+  Json schema = {{"max_column_id", numberer.highest()},
+                 {"version_id", ParseNumber<std::int64_t>(version).value_or(0)}};
+  schema.update(record);
+  return schema.dump();
+}
+
+std::string WithNewestSchema(std::string_view history, std::string_view schema) {
+  Json schemas = SchemasIn(history);
+  schemas.insert(schemas.begin(), Json::parse(schema));
+  return Json{{"schemas", std::move(schemas)}}.dump();
+}
+
+}  // namespace parka

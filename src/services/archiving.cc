@@ -1,0 +1,178 @@
+#include "services/archiving.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "storage/files.h"
+#include "table/schema_history.h"
+#include "txn/instants.h"
+#include "txn/markers.h"
+
+namespace parka {
+namespace {
+
+// The rows of a retired group would return with its replacecommit gone.
+bool HasRetiredFiles(const TableRoot& table, const CommitMetadata& commit) {
+  const std::set<FileGroupId> retired(std::from_range, commit.replaced);
+  std::set<std::string> partitions;
+  for (const FileGroupId& group : retired) partitions.insert(group.partition);
+  return std::ranges::any_of(partitions, [&](const std::string& partition) {
+    return std::ranges::any_of(ListPartition(table, partition).files, [&](const DataFile& file) {
+      return retired.contains({partition, file.file_id});
+    });
+  });
+}
+
+// Files from before the first active commit count as committed, so that must not pass any write
+// which is unfinished, or was rolled back and may not know it yet.
+std::string FirstUnfinished(const TableRoot& table, const Timeline& timeline) {
+  std::string first = "~";
+  for (const Instant& instant : timeline.instants()) {
+    if (instant.IsWrite() && !instant.IsCompleted()) first = std::min(first, instant.time);
+  }
+  for (const std::string& folder : {MarkerFolder(table, ""), HeartbeatPath(table, "")}) {
+    for (const FileInfo& entry : table.store().List(folder)) {
+      if (IsDigits(entry.name)) first = std::min(first, entry.name);
+    }
+  }
+  return first;
+}
+
+// How many of the oldest writes can go.
+std::size_t CountArchivable(const ServiceContext& context, const Timeline& timeline) {
+  const ServiceSettings& settings = context.settings;
+  // The other services count commits on the active timeline.
+  const std::int64_t least =
+      std::max({settings.archiving.least_commits, settings.cleaning.commits + 1,
+                settings.compaction.commits.value_or(0), settings.clustering.commits.value_or(0)});
+  const std::int64_t batch =
+      std::max<std::int64_t>(settings.archiving.most_commits - settings.archiving.least_commits, 1);
+  const std::vector<const Instant*> writes = timeline.Writes();
+  if (std::ssize(writes) <= least + batch) return 0;
+
+  const std::string unfinished = FirstUnfinished(context.table, timeline);
+  const auto savepoint =
+      std::ranges::find(timeline.instants(), Action::kSavepoint, &Instant::action);
+  std::int64_t count = 0;
+  for (; count < std::ssize(writes) - least; ++count) {
+    const Instant& write = *writes[count];
+    if (writes[count + 1]->time > unfinished || write.completed > writes.back()->completed) break;
+    if (savepoint != timeline.instants().end() && write.time >= savepoint->time) break;
+    if (write.action == Action::kReplaceCommit &&
+        HasRetiredFiles(context.table, timeline.ReadCommit(write)))
+      break;
+  }
+  return count;
+}
+
+// Oldest first.
+std::vector<const Instant*> ChooseInstants(const ServiceContext& context,
+                                           const Timeline& timeline) {
+  const std::size_t count = CountArchivable(context, timeline);
+  const std::string end = count > 0 ? timeline.Writes()[count]->time : "";
+  const auto is_housekeeping = [](const Instant& instant) {
+    return instant.IsCompleted() &&
+           (instant.action == Action::kClean || instant.action == Action::kRollback);
+  };
+  const ArchivingSettings& settings = context.settings.archiving;
+  std::int64_t surplus = std::ranges::count_if(timeline.instants(), is_housekeeping);
+  surplus = surplus > 2 * settings.most_commits ? surplus - settings.least_commits : 0;
+
+  std::vector<const Instant*> chosen;
+  for (const Instant& instant : timeline.instants()) {
+    const bool is_old = instant.time < end && instant.IsCompleted();
+    if (is_housekeeping(instant) ? surplus-- > 0 || is_old : is_old && instant.IsWrite())
+      chosen.push_back(&instant);
+  }
+  return chosen;
+}
+
+}  // namespace
+
+ServiceResults ArchiveIfDue(const ServiceContext& context, const Timeline& timeline) {
+  const TableRoot& table = context.table;
+  std::vector<const Instant*> chosen = ChooseInstants(context, timeline);
+  if (chosen.empty()) return {};
+  const ServiceContext::Locked locked = context.dry_run ? ServiceContext::Locked() : context.Lock();
+  if (!context.dry_run) chosen = ChooseInstants(context, *locked.timeline);
+  ServiceResult result = context.Result("archive");
+  for (const Instant* instant : chosen) result.instants.push_back(instant->time);
+  if (chosen.empty() || context.dry_run)
+    return chosen.empty() ? ServiceResults() : ServiceResults{result};
+
+  std::map<std::string, std::vector<std::string>> files = InstantFilesByTime(table);
+  std::vector<ArchiveEntry> entries;
+  std::string last_write;
+  for (const Instant* instant : chosen) {
+    entries.push_back(ToArchiveEntry(table, *instant, files[instant->time]));
+    if (instant->IsWrite()) last_write = instant->time;
+  }
+  ArchiveBounds bounds = locked.timeline->Bounds();
+  if (!last_write.empty()) WidenBounds(locked.timeline->Writes(), last_write + "+", bounds);
+  locked.lock->RequireHeld();
+  locked.timeline->archive().Append(entries, bounds);
+  for (const Instant* instant : chosen) {
+    for (const std::string& name : files[instant->time])
+      table.store().Delete(locked.timeline->PathOf(name));
+  }
+  // A later commit has a history of its own, which includes these.
+  std::string newest;
+  DeleteSchemaHistories(table, [&](const std::string& time) {
+    if (locked.timeline->Find(time) != nullptr && locked.timeline->Find(time)->IsCompleted())
+      newest = std::max(newest, time);
+    return false;
+  });
+  if (newest > last_write)
+    DeleteSchemaHistories(table, [&](const std::string& time) { return time <= last_write; });
+  return {result};
+}
+
+std::shared_ptr<const Timeline> Unarchive(const ServiceContext& context,
+                                          const ServiceContext::Locked& locked,
+                                          const std::string& time) {
+  const Timeline& timeline = *locked.timeline;
+  if (!timeline.IsArchived(time)) return locked.timeline;
+  // Newest first, so that the active timeline never has a gap.
+  std::set<std::string> done;
+  for (const ArchiveEntry& entry : timeline.archive().EntriesFrom(time) | std::views::reverse) {
+    if (entry.instant.IsWrite() && timeline.IsArchived(entry.instant.time) &&
+        done.insert(entry.instant.time).second)
+      PutArchiveEntry(context.table, entry);
+  }
+  timeline.archive().DropFrom(time);
+  return context.table.LoadTimeline();
+}
+
+ArchiveEntry ToArchiveEntry(const TableRoot& table, const Instant& instant,
+                            std::span<const std::string> file_names) {
+  ArchiveEntry entry{instant};
+  for (const std::string& name : file_names) {
+    const State state = ParseInstantFileName(name)->state;
+    if (state != State::kInflight)
+      (state == State::kRequested ? entry.plan : entry.metadata) =
+          ReadFile(table.store(), JoinPath(table.Layout().folder, name))->ToString();
+  }
+  return entry;
+}
+
+void PutArchiveEntry(const TableRoot& table, const ArchiveEntry& entry) {
+  Instant pending = entry.instant;
+  const Format& format = table.config.format;
+  const std::string name = InstantFileName(pending.time, pending.action, State::kCompleted,
+                                           format.completion_time_in_name ? pending.completed : "");
+  PutIfAbsent(table.store(), JoinPath(table.Layout().folder, name), entry.metadata);
+  if (pending.IsWrite() && !ParseServicePlan(entry.plan).groups.empty()) {
+    if (pending.action == Action::kCommit) pending.action = Action::kCompaction;
+    if (pending.action == Action::kDeltaCommit) pending.action = Action::kLogCompaction;
+    if (pending.action == Action::kReplaceCommit && format.has_clustering_action)
+      pending.action = Action::kClustering;
+  }
+  if (pending.action != Action::kSavepoint)
+    PutPending(table, pending, State::kRequested, entry.plan);
+  PutPending(table, pending, State::kInflight);
+}
+
+}  // namespace parka

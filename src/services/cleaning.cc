@@ -1,0 +1,212 @@
+#include "services/cleaning.h"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <ranges>
+
+#include <arrow/buffer.h>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "services/obsolete_files.h"
+#include "storage/files.h"
+#include "txn/instants.h"
+
+namespace parka {
+namespace {
+
+using Policy = CleaningSettings::Policy;
+using std::chrono::hours;
+
+// Has a completion time: whatever the commits up to it superseded has been cleaned.
+constexpr const char* kProgressFile = ".parka/cleaned_until";
+
+// When time is what retains files, they go in batches rather than a few after each commit.
+constexpr std::chrono::minutes kBatchTime(10);
+
+// Every commit after it stays readable. Empty if all do.
+std::optional<Horizon> OldestNeeded(const ServiceContext& context, const Timeline& timeline) {
+  const CleaningSettings& settings = context.settings.cleaning;
+  Horizon horizon;
+  if (settings.policy != Policy::kCommits)
+    horizon.completed_by =
+        context.TimeAgo(settings.policy == Policy::kHours ? hours(settings.hours) : hours(1));
+  if (settings.policy == Policy::kHours) return horizon;
+  const std::vector<const Instant*> writes =
+      timeline.Writes(/*with_archive=*/std::ssize(timeline.Writes()) <= settings.commits);
+  if (std::ssize(writes) <= settings.commits) return std::nullopt;
+  horizon.requested_by = writes[writes.size() - settings.commits - 1]->time;
+  return horizon;
+}
+
+const char* PolicyName(Policy policy) {
+  if (policy == Policy::kFileVersions) return "KEEP_LATEST_FILE_VERSIONS";
+  return policy == Policy::kHours ? "KEEP_LATEST_BY_HOURS" : "KEEP_LATEST_COMMITS";
+}
+
+CleanPlan PlanByPolicy(const ServiceContext& context,
+                       const std::shared_ptr<const Timeline>& timeline, const Scope& scope) {
+  const CleaningSettings& settings = context.settings.cleaning;
+  const bool counts_versions = settings.policy == Policy::kFileVersions;
+  const std::optional<Horizon> horizon =
+      counts_versions ? Horizon() : OldestNeeded(context, *timeline);
+  const std::vector<const Instant*> writes = timeline->Writes();
+  if (!horizon || writes.empty()) return {};
+
+  const Snapshot latest(context.table, timeline);
+  const Snapshot oldest = latest.At(*horizon);
+  const FirstKept first_kept =
+      [&](const FileGroupId& group,
+          std::span<const std::string> bases) -> std::optional<std::string> {
+    if (oldest.IsReplaced(group)) return kKeepNone;
+    auto seen = bases | std::views::reverse |
+                std::views::filter([&](const std::string& base) { return oldest.Sees(base); }) |
+                std::views::drop(counts_versions ? settings.file_versions - 1 : 0);
+    return seen.begin() == seen.end() ? std::nullopt : std::optional(*seen.begin());
+  };
+
+  CleanPlan plan{.policy = PolicyName(settings.policy), .last_commit = writes.back()->time};
+  // Java's cleaner and archiver carry on from here. It may be archived, and must not be too late.
+  if (!counts_versions) {
+    const std::vector<const Instant*> all =
+        timeline->Writes(/*with_archive=*/!horizon->Includes(*writes[0]));
+    const auto retained =
+        std::ranges::find_if(all, [&](const Instant* write) { return !horizon->Includes(*write); });
+    plan.earliest_retained = retained == all.end() ? *all.back() : **retained;
+  }
+  const std::map<std::string, std::string> spared = SparedFiles(*timeline);
+  for (const PartitionFiles& partition :
+       scope ? ListPartitions(context.table, *scope) : ListTable(context.table)) {
+    if (auto names = ObsoleteFiles(latest, partition, first_kept, spared); !names.empty())
+      plan.files[partition.partition] = std::move(names);
+  }
+  return plan;
+}
+
+// A plan is only text, and must not lead to anything but data files.
+void DeleteFiles(const TableRoot& table, const CleanPlan& plan) {
+  const std::vector<const FilesByPartition::value_type*> partitions(
+      std::from_range,
+      plan.files | std::views::transform([](const auto& entry) { return &entry; }));
+  ParallelFor(*table.runtime.executor, partitions.size(), [&](std::size_t i) {
+    const auto& [partition, names] = *partitions[i];
+    for (const std::string& name : names) {
+      if ((ParseDataFileName(name) || ParseCdcFileName(name)) &&
+          !std::ranges::contains(Split(partition, '/'), ".."))
+        table.store().Delete(table.DataPath(partition, name));
+    }
+  });
+}
+
+bool IsPendingClean(const Instant& instant) {
+  return instant.action == Action::kClean && !instant.IsCompleted();
+}
+
+void FinishAbandonedCleans(const ServiceContext& context, const Timeline& timeline) {
+  const auto is_abandoned = [&](const Instant& instant) {
+    return IsPendingClean(instant) && !IsWriterAlive(context.table, instant.time);
+  };
+  if (!context.dry_run && std::ranges::any_of(timeline.instants(), is_abandoned))
+    FinishCleans(context, context.Lock());
+}
+
+// The partitions in which commits that have passed the horizon since `since` superseded files.
+std::set<std::string> PartitionsToClean(const Timeline& timeline, const Horizon& horizon,
+                                        const std::string& since) {
+  std::set<std::string> partitions;
+  for (const Instant* write : timeline.WritesCompletedAfter(since)) {
+    if (!horizon.Includes(*write)) continue;
+    const CommitMetadata& commit = timeline.ReadCommit(*write);
+    for (const FileGroupId& group : commit.replaced) partitions.insert(group.partition);
+    for (const WriteStat& stat : commit.stats) {
+      if (!stat.is_log && !stat.previous_instant.empty()) partitions.insert(stat.group.partition);
+    }
+  }
+  return partitions;
+}
+
+}  // namespace
+
+ServiceResults Clean(const ServiceContext& context) {
+  FinishAbandonedCleans(context, *context.table.LoadTimeline());
+  return RunClean(context, std::nullopt, std::bind_front(PlanByPolicy, std::cref(context)));
+}
+
+ServiceResults CleanIfDue(const ServiceContext& context, const Timeline& timeline,
+                          const std::set<std::string>& written) {
+  FinishAbandonedCleans(context, timeline);
+  const PlanClean plan = std::bind_front(PlanByPolicy, std::cref(context));
+  if (context.settings.cleaning.policy == Policy::kFileVersions)
+    return RunClean(context, written, plan);
+  const std::optional<Horizon> horizon = OldestNeeded(context, timeline);
+  if (!horizon || timeline.Writes().empty()) return {};
+
+  const std::string path = context.table.MetaPath(kProgressFile);
+  const BufferPtr stored = ReadIfPresent(context.table.store(), path);
+  const std::string since = stored && IsDigits(std::string_view(*stored)) ? stored->ToString() : "";
+  const std::string until = std::min(horizon->requested_by.value_or(kKeepNone),
+                                     horizon->completed_by.value_or(kKeepNone));
+  const std::string first = timeline.Bounds().first_time.empty() ? timeline.Writes()[0]->time
+                                                                 : timeline.Bounds().first_time;
+  const bool waits_for_batch = until == horizon->completed_by && !since.empty() &&
+                               until < ShiftInstantTime(since, kBatchTime);
+  if (until <= std::max(since, first) || waits_for_batch) return {};
+
+  ServiceResults results = RunClean(
+      context, since.empty() ? Scope() : PartitionsToClean(timeline, *horizon, since), plan);
+  context.table.store().Delete(path);
+  PutIfAbsent(context.table.store(), path, until);
+  return results;
+}
+
+ServiceResults RunClean(const ServiceContext& context, const Scope& scope,
+                        const PlanClean& plan_clean) {
+  const TableRoot& table = context.table;
+  CleanPlan plan = scope && scope->empty() ? CleanPlan() : plan_clean(table.LoadTimeline(), scope);
+  if (plan.files.empty()) return {};
+  ServiceResult result = context.Result("clean");
+  if (!context.dry_run) {
+    ServiceContext::Locked locked = context.Lock();
+    plan = plan_clean(locked.timeline, std::views::keys(plan.files) | std::ranges::to<std::set>());
+    if (plan.files.empty()) return {};
+    const Instant clean{.time = locked.timeline->NextTime(*table.runtime.clock),
+                        .action = Action::kClean};
+    const std::unique_ptr<Lease> heartbeat = StartHeartbeat(table, clean.time);
+    const std::string document = EncodeCleanPlan(plan, table.path);
+    locked.lock->RequireHeld();
+    for (const State state : {State::kRequested, State::kInflight})
+      PutPending(table, clean, state, document);
+    locked.lock.reset();
+
+    DeleteFiles(table, plan);
+    locked = context.Lock();
+    const Instant* now = locked.timeline->Find(clean.time);
+    if (now != nullptr && !now->IsCompleted())
+      PutCompleted(table, *locked.lock, *locked.timeline, clean,
+                   EncodeCleanResult(plan, clean.time));
+    result.instant = clean.time;
+  }
+  result.files_deleted = RelativePaths(plan.files);
+  return {result};
+}
+
+std::shared_ptr<const Timeline> FinishCleans(const ServiceContext& context,
+                                             const ServiceContext::Locked& locked) {
+  std::shared_ptr<const Timeline> timeline = locked.timeline;
+  for (const Instant& clean : locked.timeline->instants() | std::views::filter(IsPendingClean)) {
+    const CleanPlan plan = timeline->ParseFile(clean, State::kRequested, ParseCleanPlan);
+    PutPending(context.table, clean, State::kInflight);
+    DeleteFiles(context.table, plan);
+    PutCompleted(context.table, *locked.lock, *timeline, clean,
+                 EncodeCleanResult(plan, clean.time));
+    timeline = context.table.LoadTimeline();
+  }
+  return timeline;
+}
+
+void ForgetCleaningProgress(const TableRoot& table) {
+  table.store().Delete(table.MetaPath(kProgressFile));
+}
+
+}  // namespace parka

@@ -1,0 +1,37 @@
+#include "services/context.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "storage/files.h"
+#include "txn/repair.h"
+#include "txn/transaction.h"
+
+namespace parka {
+
+ServiceContext::Locked ServiceContext::Lock() const {
+  auto lock = locking().Lock(table);
+  RefuseMetadataTable(table);
+  if (table.WasUpgraded()) Fail(ErrorKind::kIo, "{} has just been upgraded; try again", table.path);
+  auto timeline = RepairTable(table, *lock);
+  return {std::move(lock), std::move(timeline)};
+}
+
+std::string ServiceContext::TimeAgo(std::chrono::milliseconds age) const {
+  return FormatInstantTime(std::max<std::int64_t>(0, table.runtime.clock->NowMs() - age.count()),
+                           table.Layout().zone);
+}
+
+std::vector<std::string> RelativePaths(const FilesByPartition& files) {
+  std::vector<std::string> paths;
+  for (const auto& [partition, names] : files) {
+    for (const std::string& name : names) paths.push_back(JoinPath(partition, name));
+  }
+  return paths;
+}
+
+std::vector<FileSlice> SlicesIn(const Snapshot& snapshot, const Scope& scope) {
+  return scope ? SlicesIn(snapshot, *scope) : snapshot.Slices(ListTable(snapshot.table()));
+}
+
+}  // namespace parka

@@ -1,0 +1,149 @@
+#include "services/erase.h"
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <set>
+
+#include "base/parallel.h"
+#include "index/file_keys.h"
+#include "parka/error.h"
+#include "services/cleaning.h"
+#include "services/compaction.h"
+#include "services/obsolete_files.h"
+#include "storage/files.h"
+
+namespace parka {
+namespace {
+
+struct Holder {
+  FileGroupId group;
+  std::string name;
+};
+
+std::vector<Holder> FindHolders(const TableRoot& table, const KeyGenerator& generator,
+                                const Pile& keys) {
+  std::vector<Holder> files;
+  for (const PartitionFiles& partition : ListTable(table)) {
+    for (const auto* listed : {&partition.files, &partition.cdc_files}) {
+      for (const DataFile& file : *listed)
+        files.push_back({{partition.partition, file.file_id}, file.name});
+    }
+  }
+  std::vector<char> holds(files.size());
+  table.runtime.observer->StartStage("Searching files", std::ssize(files));
+  ParallelFor(*table.runtime.executor, files.size(), [&](std::size_t i) {
+    try {
+      holds[i] = static_cast<char>(
+          FileHoldsAny(table, generator, files[i].group.partition, files[i].name, keys));
+    } catch (const Error&) {
+      if (table.store().Stat(table.DataPath(files[i].group.partition, files[i].name))) throw;
+    }
+    table.runtime.observer->Advance(1);
+  });
+  std::vector<Holder> holders;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (holds[i] != 0) holders.push_back(std::move(files[i]));
+  }
+  return holders;
+}
+
+// Every slice but the current one, in each group that has had a key; and the CDC logs that do.
+CleanPlan PlanErasure(const TableRoot& table, const std::shared_ptr<const Timeline>& timeline,
+                      const std::vector<Holder>& holders) {
+  std::set<FileGroupId> groups;
+  std::set<std::string> partitions;
+  for (const Holder& holder : holders) {
+    groups.insert(holder.group);
+    partitions.insert(holder.group.partition);
+  }
+  const Snapshot latest(table, timeline);
+  const FirstKept first_kept =
+      [&](const FileGroupId& group,
+          std::span<const std::string> bases) -> std::optional<std::string> {
+    if (!groups.contains(group)) return std::nullopt;
+    if (latest.IsReplaced(group)) return kKeepNone;
+    return bases.empty() ? std::nullopt : std::optional(bases.back());
+  };
+  CleanPlan plan{.policy = "KEEP_LATEST_FILE_VERSIONS",
+                 .last_commit = timeline->Writes().back()->time};
+  const std::map<std::string, std::string> spared = SparedFiles(*timeline);
+  for (const PartitionFiles& partition : ListPartitions(table, partitions)) {
+    std::vector<std::string> names = ObsoleteFiles(latest, partition, first_kept, spared);
+    for (const DataFile& cdc : partition.cdc_files) {
+      const bool holds = std::ranges::contains(holders, cdc.name, &Holder::name);
+      if (holds && latest.Sees(cdc.instant) && !std::ranges::contains(names, cdc.name))
+        names.push_back(cdc.name);
+    }
+    if (!names.empty()) plan.files[partition.partition] = std::move(names);
+  }
+  return plan;
+}
+
+std::set<FileGroupId> GroupsWithCurrentHolders(const TableRoot& table,
+                                               const std::vector<Holder>& holders) {
+  std::set<std::string> names;
+  for (const Holder& holder : holders) names.insert(holder.name);
+  std::set<FileGroupId> groups;
+  for (const FileSlice& slice : Snapshot(table, table.LoadTimeline()).Slices(ListTable(table))) {
+    const auto holds = [&](const DataFile& file) { return names.contains(file.name); };
+    if ((slice.base && holds(*slice.base)) || std::ranges::any_of(slice.logs, holds))
+      groups.insert(slice.group);
+  }
+  return groups;
+}
+
+// A savepoint or plan spares a whole slice, and names only some of its files.
+std::string ReasonToStay(const std::map<std::string, std::string>& spared, const Holder& holder) {
+  if (const auto own = spared.find(JoinPath(holder.group.partition, holder.name));
+      own != spared.end())
+    return own->second;
+  for (const auto& [path, reason] : spared) {
+    if (FolderOf(path) == holder.group.partition && FileName(path).contains(holder.group.file_id))
+      return reason;
+  }
+  return "";
+}
+
+}  // namespace
+
+ServiceResults EraseFiles(const ServiceContext& context, const KeyGenerator& generator,
+                          const Pile& keys) {
+  const TableRoot& table = context.table;
+  ServiceResults results;
+  ServiceResult erasure = context.Result("erase");
+  std::vector<Holder> holders = FindHolders(table, generator, keys);
+  if (!context.dry_run && !holders.empty()) {
+    const std::set<FileGroupId> current = GroupsWithCurrentHolders(table, holders);
+    results = Compact(context, ServiceSteps::kScheduleAndRun, &current);
+    // A plan from before the delete has copied the keys into a new file.
+    if (!results.empty()) holders = FindHolders(table, generator, keys);
+    for (ServiceResult& clean :
+         RunClean(context, std::nullopt, [&](const auto& timeline, const Scope& /*scope*/) {
+           return PlanErasure(table, timeline, holders);
+         })) {
+      erasure.instant = clean.instant;
+      erasure.files_deleted = std::move(clean.files_deleted);
+    }
+    std::erase_if(holders, [&](const Holder& holder) {
+      return !table.store().Stat(table.DataPath(holder.group.partition, holder.name));
+    });
+  }
+
+  const std::map<std::string, std::string> spared = SparedFiles(*table.LoadTimeline());
+  for (const Holder& holder : holders) {
+    const std::string path = JoinPath(holder.group.partition, holder.name);
+    if (const std::string reason = ReasonToStay(spared, holder); !reason.empty()) {
+      erasure.obstacles.push_back(std::format("{} is kept by {}", path, reason));
+    } else if (context.dry_run) {
+      erasure.files_deleted.push_back(path);
+    } else {
+      erasure.obstacles.push_back(
+          path + " is in use by a concurrent write; erase again when that has finished");
+    }
+  }
+  results.push_back(std::move(erasure));
+  return results;
+}
+
+}  // namespace parka

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "services/context.h"
+#include "write/task.h"
+
+namespace parka {
+
+// What compaction and clustering share: a plan goes on the timeline, and whoever takes it up runs
+// tasks for it and commits them under the plan's time.
+struct PlannedService {
+  std::string name;
+  Action action;  // While it is pending.
+
+  // Gives the tasks for some of a plan's groups, whose slices have been looked up.
+  std::function<std::vector<PlannedTask>(const WriteContext&, const ServicePlan&, std::size_t group,
+                                         std::vector<FileSlice>)>
+      tasks;
+};
+
+// Chooses among current slices, of which none is in another plan or being written. They are sorted
+// by partition.
+using ChooseSlices = std::function<ServicePlan(std::span<const FileSlice>)>;
+
+// Without `runs`, it only puts the plan on the timeline.
+ServiceResults Schedule(const ServiceContext& context, const PlannedService& service,
+                        const Scope& scope, const ChooseSlices& choose, bool runs);
+
+// Runs the pending plans that nobody is running. With `only_neglected`, it leaves those that seem
+// meant for someone else, until they have held the timeline up for long.
+ServiceResults RunPending(const ServiceContext& context, const PlannedService& service,
+                          bool only_neglected);
+
+PlannedSlice ToPlanned(const FileSlice& slice);
+
+}  // namespace parka

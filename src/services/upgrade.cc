@@ -1,0 +1,146 @@
+#include "services/upgrade.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "base/fail.h"
+#include "index/key_scheme.h"
+#include "services/archiving.h"
+#include "services/cleaning.h"
+#include "services/clustering.h"
+#include "services/compaction.h"
+#include "table/new_properties.h"
+#include "txn/instants.h"
+#include "write/context.h"
+
+namespace parka {
+namespace {
+
+// From version 9 on, Java always spells such a key with its field's name.
+void RefuseBareKeys(const Snapshot& snapshot, const TableConfig& upgraded) {
+  const TableConfig& config = snapshot.table().config;
+  if (!config.HasOneFieldComplexKey() || !upgraded.format.names_single_complex_key ||
+      !snapshot.schema())
+    return;
+  if (LearnKeyScheme(snapshot, ResolveMergeRule(config), {}).keys.names_single_key ||
+      snapshot.timeline().Writes().empty())
+    return;
+  Fail(ErrorKind::kBadInput,
+       "the table's keys are stored as '7' rather than '{}:7', which Java would not find at "
+       "version 9; stay at version 8, or copy the rows into a new table",
+       config.keys.key_fields[0]);
+}
+
+// Copying a table of version 6 makes all its commits seem to have completed at that moment. Taken
+// for true, that would put old logs on top of the base files that include them.
+void CorrectCompletionTimes(std::vector<ArchiveEntry>& entries) {
+  std::map<FileGroupId, std::string> next_base;
+  for (ArchiveEntry& entry : entries | std::views::reverse) {
+    Instant& instant = entry.instant;
+    if (!instant.IsWrite()) continue;
+    const CommitMetadata commit = ParseCommitMetadata(entry.metadata);
+    for (const WriteStat& stat : commit.stats) {
+      if (next_base.contains(stat.group) && next_base[stat.group] <= instant.completed)
+        instant.completed = instant.time;
+      if (!stat.is_log) next_base[stat.group] = instant.time;
+    }
+    entry.metadata =
+        EncodeCommitMetadata(commit, instant.action == Action::kReplaceCommit, /*as_avro=*/true);
+  }
+}
+
+void CopyTimeline(const TableRoot& from, const Timeline& timeline, const TableRoot& to) {
+  std::vector<ArchiveEntry> entries = timeline.archive().EntriesFrom("");
+  std::erase_if(
+      entries, [&](const ArchiveEntry& entry) { return !timeline.IsArchived(entry.instant.time); });
+  const std::size_t archived = entries.size();
+  std::map<std::string, std::vector<std::string>> files = InstantFilesByTime(from);
+  for (const Instant& instant : timeline.instants()) {
+    if (instant.IsCompleted())
+      entries.push_back(ToArchiveEntry(from, instant,
+                                       instant.action == Action::kSavepoint
+                                           ? std::vector{instant.file_name}
+                                           : files[instant.time]));
+  }
+  CorrectCompletionTimes(entries);
+
+  to.store().Delete(to.Layout().folder);  // An earlier try may have left some of it.
+  std::vector<const Instant*> writes;
+  for (const ArchiveEntry& entry : entries) {
+    if (entry.instant.IsWrite()) writes.push_back(&entry.instant);
+  }
+  ArchiveBounds bounds;
+  if (archived > 0) {
+    WidenBounds(writes, entries[archived - 1].instant.time + "+", bounds);
+    OpenParquetArchive(to.store(), to.Layout().archive_folder)
+        ->Append(std::span(entries).first(archived), bounds);
+  }
+  for (const ArchiveEntry& entry : std::span(entries).subspan(archived)) PutArchiveEntry(to, entry);
+}
+
+void DeleteOldTimeline(const TableRoot& table) {
+  for (const FileInfo& file : table.store().List(table.MetaPath(""))) {
+    if (!file.is_folder && ParseInstantFileName(file.name))
+      table.store().Delete(table.MetaPath(file.name));
+  }
+  if (table.Layout().archive_folder != table.MetaPath("archived"))
+    table.store().Delete(table.MetaPath("archived"));
+}
+
+// Returns false if a log has been written since the compaction.
+bool Switch(const ServiceContext& context, const TableRoot& upgraded) {
+  const TableRoot& table = context.table;
+  ServiceContext::Locked locked = context.Lock();
+  locked.timeline = FinishCleans(context, locked);
+  for (const Instant& instant : locked.timeline->instants()) {
+    if (instant.IsCompleted() || instant.action == Action::kSavepoint) continue;
+    Fail(ErrorKind::kBadInput,
+         "the {} {} is still pending; stop the table's writers, and upgrade then",
+         ActionName(instant.action), instant.time);
+  }
+  if (!table.config.format.has_timeline_folder) {
+    // Logs are named in another way from here on.
+    const std::vector<FileSlice> slices = Snapshot(table, locked.timeline).Slices(ListTable(table));
+    if (std::ranges::any_of(slices, [](const FileSlice& slice) { return !slice.logs.empty(); }))
+      return false;
+    CopyTimeline(table, *locked.timeline, upgraded);
+  }
+  locked.lock->RequireHeld();
+  table.ReplaceProperties(upgraded.config.properties);
+  DeleteOldTimeline(upgraded);
+  return true;
+}
+
+}  // namespace
+
+ServiceResults Upgrade(const ServiceContext& context, int version) {
+  constexpr int kMostTries = 5;
+  const TableRoot& table = context.table;
+  if (version < table.config.version)
+    Fail(ErrorKind::kBadInput, "the table has version {}, and cannot go back to {}",
+         table.config.version, version);
+  if (version == table.config.version) {
+    if (!context.dry_run && table.config.format.has_timeline_folder)
+      DeleteOldTimeline(table);  // An upgrade may have died at the end.
+    return {};
+  }
+  RequireWritable(table);
+  const TableRoot upgraded{table.path, table.runtime,
+                           TableConfig::FromProperties(UpgradedProperties(table.config, version))};
+  RefuseBareKeys(Snapshot(table, table.LoadTimeline()), upgraded.config);
+
+  ServiceResults results;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    results.append_range(Compact(context, table.config.format.logs_named_by_slice
+                                              ? ServiceSteps::kScheduleAndRun
+                                              : ServiceSteps::kRun));
+    results.append_range(Cluster(context, ServiceSteps::kRun));
+    if (!context.dry_run && !Switch(context, upgraded)) continue;
+    results.push_back(context.Result("upgrade"));
+    return results;
+  }
+  Fail(ErrorKind::kBadInput, "writers keep adding logs; stop them, and upgrade then");
+}
+
+}  // namespace parka

@@ -1,0 +1,104 @@
+#include "slice/log_batches.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "base/fail.h"
+#include "codec/log_content.h"
+#include "codec/parquet_reader.h"
+#include "schema/column_builder.h"
+#include "schema/column_view.h"
+#include "schema/new_schema.h"
+#include "slice/file_adapter.h"
+#include "slice/log_blocks.h"
+
+namespace parka {
+namespace {
+
+void DecodeRows(const LogBlock& block, const arrow::Schema& wanted,
+                const std::function<void(const BatchPtr&)>& take) {
+  if (block.type == BlockType::kAvro) {
+    DecodeAvroBlock(std::string_view(*block.content),
+                    ParseAvroType(block.Header(BlockHeader::kSchema)), wanted, take);
+    return;
+  }
+  const auto file = OpenParquet(std::make_shared<arrow::io::BufferReader>(block.content));
+  for (const RowRange& group : file->row_groups()) {
+    const BatchStream batches = file->Read(group, wanted);
+    while (const BatchPtr batch = batches()) take(batch);
+  }
+}
+
+// Some releases spell a complex key of one field "7", and others "id:7".
+ArrayPtr WithFieldName(const arrow::Array& keys, const std::string& field) {
+  const std::string prefix = field + ":";
+  const ColumnView view(keys);
+  ColumnBuilder named(arrow::utf8());
+  for (std::int64_t row = 0; row < keys.length(); ++row) {
+    const std::string key(view.Bytes(row));
+    named.AppendBytes(key.starts_with(prefix) ? key : prefix + key);
+  }
+  return named.Finish();
+}
+
+void ReadRows(const Snapshot& snapshot, const std::string& partition, const LogBlock& block,
+              const SchemaPtr& columns, const std::function<void(LogBatch)>& take) {
+  const FileAdapter adapter(snapshot, partition, block.Header(BlockHeader::kInstant));
+  const bool is_partial = block.Header(BlockHeader::kIsPartial) == "true";
+  DecodeRows(block, *adapter.StoredColumns(*columns), [&](const BatchPtr& stored) {
+    LogBatch batch{adapter.Adapt(stored, is_partial ? AllNullable(*columns) : columns)};
+    batch.Keys(snapshot.table().config);  // A missing one fails here, where the file is known.
+    for (int i = 0; is_partial && i < columns->num_fields(); ++i) {
+      batch.set_columns.push_back(stored->schema()->GetFieldIndex(
+                                      adapter.StoredName(columns->field(i)->name()).value_or("")) >=
+                                  0);
+    }
+    take(std::move(batch));
+  });
+}
+
+LogBatch ReadDeletes(const TableConfig& config, const MergeRule& rule, const LogBlock& block,
+                     const arrow::Schema& columns) {
+  std::vector<TypePtr> types;
+  arrow::FieldVector fields = {arrow::field(kRecordKeyColumn, arrow::utf8())};
+  for (const std::string& path : rule.ordering_fields) {
+    const auto field = FindField(columns, path);
+    if (field) fields.push_back(arrow::field(path, types.emplace_back(field->type())));
+  }
+  std::vector<ArrayPtr> decoded = DecodeDeleteBlock(std::string_view(*block.content), types);
+  if (!config.has_meta_values && config.HasOneFieldComplexKey())
+    decoded[0] = WithFieldName(*decoded[0], config.keys.key_fields[0]);
+  return {arrow::RecordBatch::Make(arrow::schema(std::move(fields)), decoded[0]->length(), decoded),
+          /*is_deletes=*/true};
+}
+
+}  // namespace
+
+KeysPtr LogBatch::Keys(const TableConfig& config) const {
+  return is_deletes ? FirstAsKeys(*rows) : KeysOf(config, *rows);
+}
+
+bool ReadLogBatches(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
+                    const SchemaPtr& columns, const std::function<void(LogBatch)>& take) {
+  bool is_positional = true;
+  for (LiveBlock& live : LoadLiveBlocks(snapshot, slice)) {
+    LogBlock block = std::move(live.block);
+    is_positional = is_positional && slice.base &&
+                    block.Header(BlockHeader::kPositionsBaseInstant) == slice.base->instant;
+    Decoding(live.path, ErrorKind::kCorrupt, [&] {
+      if (!block.content)
+        block.content = Check(snapshot.table().store().Open(live.path)->ReadAt(block.content_offset,
+                                                                               block.content_size));
+      if (block.type == BlockType::kDelete) {
+        take(ReadDeletes(snapshot.table().config, rule, block, *columns));
+      } else {
+        ReadRows(snapshot, slice.group.partition, block, columns, take);
+      }
+    });
+  }
+  return is_positional;
+}
+
+}  // namespace parka

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "table/merge_rule.h"
+#include "table/snapshot.h"
+
+namespace parka {
+
+// Some of the records of one log block.
+struct LogBatch {
+  KeysPtr Keys(const TableConfig& config) const;
+
+  BatchPtr rows;  // For deletes, the keys and then the ordering values.
+  bool is_deletes = false;
+  std::vector<bool> set_columns;  // Empty unless the rows are partial updates.
+};
+
+// Decodes a slice's logs in the order they apply. `columns` must include those that
+// WithMergeColumns() adds. Returns whether each record was written for a row position in the
+// present base file.
+bool ReadLogBatches(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
+                    const SchemaPtr& columns, const std::function<void(LogBatch)>& take);
+
+}  // namespace parka

@@ -1,0 +1,68 @@
+#include "txn/instants.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "storage/files.h"
+
+namespace parka {
+namespace {
+
+// File times may lag the clock by a tick of the kernel.
+constexpr std::chrono::milliseconds kFileTimeLag(12);
+
+// Where a file's time stands for the completion time, two commits must not get the same one.
+void OutwaitLastCommit(const Timeline& timeline, Clock& clock) {
+  const std::string lagging =
+      FormatInstantTime(clock.NowMs() - kFileTimeLag.count(), timeline.layout().zone);
+  if (std::ranges::any_of(timeline.Writes(),
+                          [&](const Instant* write) { return write->completed >= lagging; }))
+    clock.Sleep(kFileTimeLag);
+}
+
+}  // namespace
+
+void PutPending(const TableRoot& table, const Instant& instant, State state,
+                std::string_view content) {
+  PutIfAbsent(table.store(),
+              JoinPath(table.Layout().folder, InstantFileName(instant.time, instant.action, state)),
+              content);
+}
+
+std::string PutCompleted(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                         const Instant& instant, std::string_view content) {
+  const bool is_named = table.config.format.completion_time_in_name;
+  if (!is_named && instant.IsWrite()) OutwaitLastCommit(timeline, *table.runtime.clock);
+  std::string completed = is_named ? timeline.NextTime(*table.runtime.clock, instant.time) : "";
+  const std::string path = timeline.PathOf(
+      InstantFileName(instant.time, CompletedAction(instant.action), State::kCompleted, completed));
+  const auto file = table.store().Create(path);
+  file->Append(content);
+  lock.RequireHeld();
+  PublishNew(*file, path);
+  if (is_named) return completed;
+  return std::max(instant.time,
+                  FormatInstantTime(table.store().Stat(path).value_or(FileInfo()).modified_ms,
+                                    timeline.layout().zone));
+}
+
+Action CompletedAction(Action pending) {
+  if (pending == Action::kCompaction) return Action::kCommit;
+  if (pending == Action::kLogCompaction) return Action::kDeltaCommit;
+  return pending == Action::kClustering ? Action::kReplaceCommit : pending;
+}
+
+std::map<std::string, std::vector<std::string>> InstantFilesByTime(const TableRoot& table) {
+  std::vector<Instant> files;
+  for (const FileInfo& file : table.store().List(table.Layout().folder)) {
+    if (auto instant = ParseInstantFileName(file.name);
+        instant && instant->action != Action::kSavepoint)
+      files.push_back(*std::move(instant));
+  }
+  std::ranges::stable_sort(files, {}, &Instant::state);
+  std::map<std::string, std::vector<std::string>> names;
+  for (const Instant& file : files) names[file.time].push_back(file.file_name);
+  return names;
+}
+
+}  // namespace parka

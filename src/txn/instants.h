@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "txn/table_lock.h"
+
+namespace parka {
+
+// Adds the file of a pending state, unless it is there already.
+void PutPending(const TableRoot& table, const Instant& instant, State state,
+                std::string_view content = "");
+
+// Adds the completed file and returns the completion time. Publishing under the lock makes the
+// order of completion times the order of visibility. Throws Error(kIo) if the lock has been lost.
+std::string PutCompleted(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
+                         const Instant& instant, std::string_view content);
+
+// The action of a pending write's completed file.
+Action CompletedAction(Action pending);
+
+// The names of all the files that an instant has, pending ones first.
+std::map<std::string, std::vector<std::string>> InstantFilesByTime(const TableRoot& table);
+
+}  // namespace parka

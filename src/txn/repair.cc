@@ -1,0 +1,106 @@
+#include "txn/repair.h"
+
+#include <format>
+#include <ranges>
+#include <set>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "storage/files.h"
+#include "table/data_file.h"
+#include "txn/markers.h"
+#include "txn/rollback.h"
+
+namespace parka {
+namespace {
+
+// A compaction's plan stays until it has run, since later logs of version 6 are named after it. A
+// clustering's stays only if someone else is meant to run it.
+bool OutlivesItsOwner(const Timeline& timeline, const Instant& pending) {
+  if (pending.action == Action::kCompaction || pending.action == Action::kLogCompaction)
+    return true;
+  const ServicePlan plan = timeline.ReadServicePlan(pending);
+  const bool is_waiting =
+      plan.origin == ServicePlan::Origin::kScheduled && pending.state == State::kRequested;
+  return !plan.groups.empty() && (is_waiting || plan.origin == ServicePlan::Origin::kForeign);
+}
+
+// Java rolls a service back only as far as its plan, and undoes a commit after making the plan to.
+bool IsLeftToJava(const Timeline& timeline, const RollbackPlan& plan) {
+  const Instant* target = timeline.Find(plan.target_time);
+  if (target == nullptr) return timeline.FindWrite(plan.target_time) != nullptr;
+  const ServicePlan service = timeline.ReadServicePlan(*target);
+  return target->IsCompleted() ||
+         (!service.groups.empty() && service.origin == ServicePlan::Origin::kForeign);
+}
+
+// Returns false if there was nothing to repair.
+bool RepairOne(const TableRoot& table, const TableLock& lock, const Timeline& timeline) {
+  const auto is_abandoned = [&](const Instant& instant) {
+    return !instant.IsCompleted() && !IsWriterAlive(table, instant.time);
+  };
+  std::set<std::string> spoken_for;
+  for (const Instant& instant : timeline.instants() | std::views::reverse) {
+    if (instant.action == Action::kRestore && !instant.IsCompleted()) {
+      if (!is_abandoned(instant))
+        Fail(ErrorKind::kIo, "another program is restoring {}", table.path);
+      FinishRestore(table, lock, timeline, instant);
+      return true;
+    }
+    if (instant.action != Action::kRollback || instant.IsCompleted()) continue;
+    const RollbackPlan plan = timeline.ParseFile(instant, State::kRequested, ParseRollbackPlan);
+    spoken_for.insert(plan.target_time);
+    if (IsLeftToJava(timeline, plan) || !is_abandoned(instant)) continue;
+    FinishRollback(table, lock, timeline, instant, plan);
+    return true;
+  }
+  for (const Instant& instant : timeline.instants()) {
+    if (!instant.IsWrite() || spoken_for.contains(instant.time) || !is_abandoned(instant) ||
+        OutlivesItsOwner(timeline, instant))
+      continue;
+    RollBack(table, lock, timeline, instant);
+    table.runtime.observer->Notice(
+        std::format("rolled back the unfinished write {}", instant.time));
+    return true;
+  }
+  return false;
+}
+
+// A writer that was rolled back alive may have gone on making files, and died before it found out.
+void DeleteFilesOfFencedWrite(const TableRoot& table, const std::string& time) {
+  const FilesByPartition marked = ReadMarkers(table, time).value_or(FilesByPartition());
+  DeleteFilesOfWrite(table, time, marked);
+  const std::string token_end = WriteToken(0, 0, time).substr(1);
+  for (const auto& [partition, names] : marked) {
+    for (const std::string& name : names) {
+      if (name.starts_with('.') && name.ends_with(token_end) && !partition.contains(".."))
+        table.store().Delete(table.DataPath(partition, name));
+    }
+  }
+}
+
+void RemoveLeftovers(const TableRoot& table, const Timeline& timeline) {
+  for (const std::string& folder : {MarkerFolder(table, ""), HeartbeatPath(table, "")}) {
+    for (const FileInfo& entry : table.store().List(folder)) {
+      const Instant* instant = timeline.Find(entry.name);
+      const bool is_pending = instant != nullptr && !instant->IsCompleted();
+      if (!IsDigits(entry.name) || is_pending || IsWriterAlive(table, entry.name)) continue;
+      const bool may_be_archived =
+          timeline.IsArchived(entry.name) && entry.name <= timeline.Bounds().last_completed;
+      if (entry.is_folder && instant == nullptr && !may_be_archived)
+        DeleteFilesOfFencedWrite(table, entry.name);
+      table.store().Delete(JoinPath(folder, entry.name));
+    }
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Timeline> RepairTable(const TableRoot& table, const TableLock& lock) {
+  std::shared_ptr<const Timeline> timeline = table.LoadTimeline();
+  while (RepairOne(table, lock, *timeline)) timeline = table.LoadTimeline();
+  RemoveLeftovers(table, *timeline);
+  return timeline;
+}
+
+}  // namespace parka

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "write/staging.h"
+#include "write/verdict.h"
+
+namespace parka {
+
+// What a write does to one file group.
+struct GroupChanges {
+  bool empty() const { return rows.empty() && deletes.empty(); }
+
+  FileSlice slice;
+  Pile rows;                       // They begin as keyed rows do.
+  std::int64_t inserts = 0;        // Of `rows`; the others are updates.
+  Pile deletes;                    // See AddDeletes().
+  bool has_blind_deletes = false;  // Some have no ordering value.
+  bool needs_rewrite = false;      // A log would not do, even on merge-on-read.
+  bool was_matched = false;        // It has one of the keys, whoever won.
+};
+
+// Staged rows, and all the file groups in which their keys may be.
+struct Share {
+  Destination destination;
+  Pile rows;
+  std::vector<GroupChanges*> groups;
+
+  // Set by RouteRows().
+  std::map<std::string, Pile> new_rows;  // By partition.
+  RowCounts counts;
+  bool missed_a_key = false;
+};
+
+// Finds the keys, settles who wins, and adds the changes to the groups. It works on as many keys
+// at a time as fit in memory.
+void RouteRows(const WriteContext& context, Operation operation, bool has_deletes, Share& share);
+
+// Adds the deletes as rows of a key and the ordering value of the row that it removes, or null.
+void AddDeletes(const Scratch& scratch, std::span<const Versions> versions,
+                std::span<const Verdict::Delete> deletes, GroupChanges& group);
+
+}  // namespace parka
