@@ -7,7 +7,8 @@ pytest.register_assert_rewrite("harness", "recipes")
 
 from harness.hudi import Hudi  # noqa: E402
 from harness.parka import Parka  # noqa: E402
-from harness.spark import CURRENT, Sparks  # noqa: E402
+from harness.spark import Sparks  # noqa: E402
+from harness.variants import hudi_of, parka_of  # noqa: E402
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -32,11 +33,17 @@ def sparks(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Sparks]:
 
 
 @pytest.fixture
-def parka(tmp_path: Path) -> Parka:
-    return Parka(tmp_path / "trips")
+def variant() -> str:
+    """For the tests that are not marked with `variants`."""
+    return "cow_v9"
 
 
 @pytest.fixture
-def hudi(sparks: Sparks, parka: Parka) -> Hudi:
+def parka(tmp_path: Path, variant: str) -> Parka:
+    return parka_of(tmp_path / "trips", variant)
+
+
+@pytest.fixture
+def hudi(sparks: Sparks, parka: Parka, variant: str) -> Hudi:
     """The same table as `parka`. Java takes its type and its keys from the table's properties."""
-    return Hudi(sparks[CURRENT], parka.path)
+    return hudi_of(sparks, parka.path, variant)

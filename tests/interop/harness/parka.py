@@ -20,6 +20,12 @@ BINARY = Path(os.environ.get("PARKA_BINARY", ROOT / "build/bin/parka")).resolve(
 ENVIRONMENT = os.environ | {"TZ": "UTC"}
 
 NO_TOP_UP = ("-c", "hoodie.parquet.small.file.limit=0")
+NO_SERVICES = ("-c", "hoodie.table.services.enabled=false")
+
+
+def configured(options: dict[str, str]) -> list[str]:
+    """The flags that give Hudi's options to Parka."""
+    return [word for name, value in options.items() for word in ("-c", f"{name}={value}")]
 
 
 class ParkaError(Exception):
@@ -36,27 +42,33 @@ class Write:
 
 
 class Parka:
-    def __init__(self, path: Path) -> None:
+    """`kind` and `version` are those that the table gets if this object creates it."""
+
+    def __init__(self, path: Path, kind: str = "cow", version: int = 9) -> None:
         self.path = path
+        self.kind = kind
+        self.version = version
         self.files = Files(path)
 
-    def create(
-        self,
-        kind: str,
-        rows: pa.Table,
-        *flags: str,
-        key: str = "id",
-        order_by: str = "ts",
-        partition_by: str = "city",
-    ) -> Write:
-        layout = {"--type": kind, "--key": key, "--order-by": order_by}
-        layout["--partition-by"] = partition_by
-        words = [word for flag, value in layout.items() if value for word in (flag, value)]
-        return self.upsert(rows, *words, *flags)
+    def definition(self, key: str = "id", order_by: str = "ts", partition_by: str = "city"):
+        """The flags with which any first write creates the table."""
+        layout = {"--type": self.kind, "--table-version": str(self.version), "--key": key}
+        layout |= {"--order-by": order_by, "--partition-by": partition_by}
+        return [word for flag, value in layout.items() if value for word in (flag, value)]
+
+    def start(self, rows: pa.Table, *flags: str, **layout: str) -> Write:
+        return self.upsert(rows, *self.definition(**layout), *flags)
+
+    def create(self, kind: str, rows: pa.Table, *flags: str, **layout: str) -> Write:
+        self.kind = kind
+        return self.start(rows, *flags, **layout)
+
+    def commit(self, command: str, *args: str) -> Write:
+        report = json.loads(self.run(command, "TABLE", *args, "--json"))
+        return Write(**{name: report[name] for name in Write.__annotations__})
 
     def write(self, operation: str, rows: pa.Table, *flags: str) -> Write:
-        report = json.loads(self.run(operation, "TABLE", self.input_file(rows), "--json", *flags))
-        return Write(**{name: report[name] for name in Write.__annotations__})
+        return self.commit(operation, self.input_file(rows), *flags)
 
     def insert(self, rows: pa.Table, *flags: str) -> Write:
         return self.write("insert", rows, *flags)

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.hudi import Hudi, new_table
-from harness.spark import CURRENT, OLD, Sparks
-
-# The release and the table version behind each name.
-WRITERS = {"v6": (OLD, 6), "v6new": (CURRENT, 6), "v8": (CURRENT, 8), "v9": (CURRENT, 9)}
+from harness.spark import CURRENT, Sparks
+from harness.variants import WRITERS
 
 
 class JavaTable(Hudi):
