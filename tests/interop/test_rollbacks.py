@@ -7,11 +7,12 @@ import time
 import numpy as np
 import pyarrow as pa
 from harness import hudi as java
-from harness.checks import assert_both_read, matrix, table_types
+from harness.checks import assert_both_read, compact_any_logs, table_types
 from harness.files import Files
 from harness.hudi import Hudi
 from harness.parka import ENVIRONMENT, NO_TOP_UP, Parka
-from harness.trips import batch, trips
+from harness.trips import CITIES, batch, trips
+from harness.variants import EVERY, cases, variants
 
 
 def gather_markers(files: Files, instant: str) -> None:
@@ -39,19 +40,30 @@ def fail_in_java(hudi: Hudi, markers: str) -> str:
 
 
 def kill_in_parka(parka: Parka) -> str:
-    """Kills a long upsert once it has begun its third file. Returns the pending instant."""
+    """Kills a long upsert once it has begun to update both cities. Returns the pending instant."""
     ids = np.arange(100, 400_000)
     cities = pa.array(ids % 20).cast(pa.string())
     inserts = {"id": ids, "ts": ids, "rider": cities, "fare": ids / 3, "city": cities}
     rows = batch(trips(90, 1, 2), pa.table(inserts))
     command = parka.command("upsert", "TABLE", parka.input_file(rows), "--threads", "1", *NO_TOP_UP)
-    enough = len(parka.files.data_files()) + 3
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and len(parka.files.data_files()) < enough:
+    before = set(parka.files.data_files())
+    lock = parka.path / ".hoodie/.aux/lock"
+
+    def wait_for(partitions: set[str]) -> None:
+        while not partitions & {f.parent.name for f in set(parka.files.data_files()) - before}:
+            assert process.poll() is None, "the write ended before it could be killed"
             time.sleep(0.001)
+
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL) as process:
+        wait_for(set(cities[:20].to_pylist()))
+        # Holding the lock keeps the write from committing, in whichever order it makes its files.
+        lock.touch(exist_ok=False)
+        for city in CITIES:
+            wait_for({city})
         process.kill()
-    assert parka.files.pending(), "the write ended before it could be killed"
-    return parka.files.pending()[0]
+    lock.unlink()
+    (instant,) = parka.files.pending()
+    return instant
 
 
 def assert_rolled_back(files: Files, instant: str) -> None:
@@ -62,10 +74,13 @@ def assert_rolled_back(files: Files, instant: str) -> None:
     assert rollback.metadata()["commitsRollback"] == [instant]
 
 
-@table_types(default="mor")
-@matrix("markers", ["direct", "server"], default="direct server")
-def test_parka_rolls_back_java(parka, hudi, kind, markers):
-    parka.create(kind, trips(10, 1, 2, 3))
+@cases(
+    "markers",
+    {"direct": f"{EVERY} mor_v6new", "server": "cow_v9 mor_v9 mor_v6"},
+    default="direct:mor_v9 server:mor_v9 direct:mor_v6",
+)
+def test_parka_rolls_back_java(parka, hudi, markers):
+    parka.start(trips(10, 1, 2, 3))
     failed = fail_in_java(hudi, markers)
     assert_both_read(parka, hudi, trips(10, 1, 2, 3))
 
@@ -86,9 +101,9 @@ def test_java_accepts_gathered_markers(hudi, kind):
     assert_rolled_back(hudi.files, failed)
 
 
-@table_types()
-def test_java_rolls_back_parka(parka, hudi, kind):
-    parka.create(kind, trips(10, 1, 2, 3))
+@variants("cow_v9 mor_v9 mor_v6", of=f"{EVERY} mor_v6new")
+def test_java_rolls_back_parka(parka, hudi):
+    parka.start(trips(10, 1, 2, 3))
     killed = kill_in_parka(parka)
     assert_both_read(parka, hudi, trips(10, 1, 2, 3))
 
@@ -98,9 +113,9 @@ def test_java_rolls_back_parka(parka, hudi, kind):
     assert_both_read(parka, hudi, batch(trips(20, 1), trips(30, 2), trips(10, 3)))
 
 
-@table_types(default="cow")
-def test_java_carries_on_after_parka_rolls_itself_back(parka, hudi, kind):
-    parka.create(kind, trips(10, 1, 2, 3))
+@variants("cow_v9")
+def test_java_carries_on_after_parka_rolls_itself_back(parka, hudi):
+    parka.start(trips(10, 1, 2, 3))
     killed = kill_in_parka(parka)
     parka.upsert(trips(20, 1))
     assert_rolled_back(parka.files, killed)
@@ -108,8 +123,7 @@ def test_java_carries_on_after_parka_rolls_itself_back(parka, hudi, kind):
     # Archiving makes Java decode the rollback's plan and result.
     for ts in (30, 40, 50):
         parka.upsert(trips(ts, 2))
-    if kind == "mor":
-        hudi.compact()
+    compact_any_logs(hudi)
     hudi.upsert(trips(60, 3), java.CLEAN)
     assert hudi.files.has_archive()
     assert_both_read(parka, hudi, batch(trips(20, 1), trips(50, 2), trips(60, 3)))

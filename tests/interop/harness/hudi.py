@@ -20,6 +20,8 @@ OPERATION = "hoodie.datasource.write.operation"
 TABLE_TYPES = {"cow": "COPY_ON_WRITE", "mor": "MERGE_ON_READ"}
 
 HIVE_STYLE = {"hoodie.datasource.write.hive_style_partitioning": "true"}
+ESCAPED = {"hoodie.datasource.write.partitionpath.urlencode": "true"}
+SCHEMA_ON_READ = {"hoodie.schema.on.read.enable": "true"}
 NO_TOP_UP = {"hoodie.parquet.small.file.limit": "0"}
 ARCHIVE = {
     "hoodie.archive.automatic": "true",
@@ -55,6 +57,11 @@ def new_table(kind: str, key: str = "id", order_by: str = "ts", partition_by: st
 
 def key_generator(name: str) -> Options:
     return {"hoodie.datasource.write.keygenerator.class": f"org.apache.hudi.keygen.{name}"}
+
+
+def payload(name: str) -> Options:
+    name = f"org.apache.hudi.common.model.{name}"
+    return {"hoodie.datasource.write.payload.class": name, "hoodie.compaction.payload.class": name}
 
 
 class Hudi:

@@ -3,12 +3,11 @@
 from datetime import date
 
 import pyarrow as pa
-from harness.hudi import HIVE_STYLE, KEY, ORDER_BY, PARTITION_BY, key_generator
+from harness.hudi import ESCAPED, HIVE_STYLE, KEY, ORDER_BY, PARTITION_BY, key_generator
 from harness.trips import trips
 
 from recipes.recipe import JavaTable, recipe
 
-ESCAPED = {"hoodie.datasource.write.partitionpath.urlencode": "true"}
 BY_DAY = {
     "hoodie.keygen.timebased.timestamp.type": "EPOCHMILLISECONDS",
     "hoodie.keygen.timebased.output.dateformat": "yyyy/MM/dd",

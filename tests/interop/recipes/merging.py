@@ -4,18 +4,13 @@ These are all merge-on-read, because only there does a reader merge.
 """
 
 import pyarrow as pa
-from harness.hudi import ORDER_BY, Options
+from harness.hudi import ORDER_BY, payload
 from harness.trips import batch, trips
 
 from recipes.recipe import JavaTable, recipe
 
 MERGE_MODE = "hoodie.write.record.merge.mode"
 UNAVAILABLE = "__debezium_unavailable_value"
-
-
-def payload(name: str) -> Options:
-    name = f"org.apache.hudi.common.model.{name}"
-    return {"hoodie.datasource.write.payload.class": name, "hoodie.compaction.payload.class": name}
 
 
 def write_out_of_order(table: JavaTable) -> None:

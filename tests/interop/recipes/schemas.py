@@ -1,15 +1,13 @@
 """Column types, and schemas that change."""
 
 import pyarrow as pa
-from harness.hudi import NO_TOP_UP
+from harness.hudi import NO_TOP_UP, SCHEMA_ON_READ
 from harness.samples import EVERY_TYPE, sampled
 from harness.spark import OLD
 from harness.trips import trips
 
 from recipes.logs import ORC, PARQUET_BLOCKS
 from recipes.recipe import JavaTable, recipe
-
-SCHEMA_ON_READ = {"hoodie.schema.on.read.enable": "true"}
 
 
 @recipe("mor_v9", also="cow_v9 mor_v8 mor_v6")
