@@ -103,8 +103,7 @@ def test_java_refuses_to_write_under_parkas_plan(table):
 @variants(of="mor_v6 cow_v9")
 def test_parka_refuses_to_write_under_javas_plan(table):
     table.hudi.cluster("schedule")
-    (instant,) = table.files.pending()
-    with pytest.raises(ParkaError, match=instant):
+    with pytest.raises(ParkaError, match="awaits clustering that Java has planned"):
         table.parka_upserts(3)
     table.hudi.cluster("execute")
     table.parka_upserts(3)

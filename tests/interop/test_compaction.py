@@ -64,11 +64,12 @@ def test_parka_runs_javas_plan(table):
 @variants(of=MERGE_ON_READ)
 def test_parka_writes_between_its_own_plan_and_run(table):
     (plan,) = table.serve("compact", "--schedule")
-    planned = table.model.rows()
-    table.parka_upserts(1, 4, 5)
-    table.parka_deletes(6)
+    table.parka_upserts(1, 4, 5)  # The return of trip 5 gives Oslo a base file newer than the plan.
+    table.parka_deletes(3, 6)
+    table.java_upserts(1, 2)
+    table.check()
     table.serve("compact", "--run")
-    assert_compacted(table, plan["instant"], planned)
+    assert [commit.time for commit in table.files.completed("commit")] == [plan["instant"]]
     table.check_and_carry_on()
 
 

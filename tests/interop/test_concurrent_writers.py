@@ -1,8 +1,11 @@
 """A Spark writer and a Parka writer upsert one table at the same time, and lose nothing."""
 
 import itertools
+import os
+import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from threading import Event
 
@@ -13,7 +16,7 @@ from harness.model import Model
 from harness.parka import Parka, configured
 from harness.spark import JavaError
 from harness.trips import batch, trips
-from harness.variants import EVERY, cases
+from harness.variants import EVERY, cases, variants
 
 JAVA_WRITES = 4
 FEWEST_PARKA_WRITES = 10
@@ -129,3 +132,39 @@ def test_no_acknowledged_write_is_lost(parka, hudi, mode):
     model = Model()
     model.upsert(batch(first, *race.acknowledged))
     assert_both_read(parka, hudi, model.rows())
+
+
+def overtake_java(parka: Parka, hudi: Hudi, rows: pa.Table, writes: Callable[[], None]) -> None:
+    """Pauses a Java upsert just after it has taken its instant, while Parka writes."""
+    query = "select reflect('java.lang.ProcessHandle', 'current') as pid"
+    pid = int(hudi.spark.call("sql", query, {}, {})["pid"][0].as_py())
+    timeline, lock = parka.files.timeline_folder(), parka.path / ".hoodie/.aux/lock"
+    earlier = set(timeline.glob("*.requested"))
+    with ThreadPoolExecutor() as threads:
+        in_java = threads.submit(hudi.upsert, rows, sharing(hudi))
+        while not in_java.done() and (
+            set(timeline.glob("*.requested")) == earlier or lock.exists()
+        ):
+            time.sleep(0.001)
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            in_parka = threads.submit(writes)
+            wait([in_parka], timeout=2)  # Parka may well wait for Java.
+        finally:
+            os.kill(pid, signal.SIGCONT)
+    in_parka.result()
+    if "HoodieWriteConflictException" in str(in_java.exception()):
+        hudi.upsert(rows, sharing(hudi))
+    else:
+        in_java.result()
+
+
+@variants("cow_v9")
+def test_a_java_write_with_an_earlier_instant_is_not_hidden(parka, hudi):
+    """Java's conflict check overlooks what is committed just after it has taken its instant."""
+    parka.start(trips(10, 1, 3))
+    compacts = {"hoodie.compact.inline": "true", "hoodie.compact.inline.max.delta.commits": "1"}
+    overtake_java(
+        parka, hudi, trips(20, 1), lambda: parka.upsert(trips(30, 3), *configured(compacts))
+    )
+    assert_both_read(parka, hudi, batch(trips(20, 1), trips(30, 3)))

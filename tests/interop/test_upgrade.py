@@ -2,7 +2,7 @@
 
 import pytest
 from harness.hudi import CLEAN
-from harness.parka import configured
+from harness.parka import ParkaError, configured
 from harness.rows import assert_same
 from harness.services import SHORT_HISTORY, SharedTable
 from harness.spark import Sparks
@@ -68,7 +68,7 @@ def test_an_upgrade_keeps_the_history(table, sparks, archiver):
     table.check_and_carry_on(CLEAN)
 
 
-@variants(of="cow_v6 mor_v6 mor_v8")
+@variants(of="cow_v6 mor_v8")
 def test_a_commit_from_before_an_upgrade_can_be_undone(table, sparks):
     kept = table.parka_upserts(1, 2, 3, 4)
     table.parka_upserts(3, 4)
@@ -82,3 +82,14 @@ def test_a_commit_from_before_an_upgrade_can_be_undone(table, sparks):
         table.parka_upserts(1, flags=configured(SHORT_HISTORY))
     assert kept not in table.active()
     table.check_and_carry_on()
+
+
+@variants(of="mor_v6")
+def test_logs_of_version_6_cannot_be_undone_after_an_upgrade(table, sparks):
+    first = table.parka_upserts(1, 2, 3, 4)
+    table.parka_upserts(3, 4)
+    upgrade(table, sparks, 9)
+    for undo in (["rollback"], ["restore", first]):
+        with pytest.raises(ParkaError, match="from before the table's upgrade"):
+            table.serve(*undo)
+    table.check()
