@@ -197,7 +197,8 @@ def test_stored_null_ordering_value_loses(parka, hudi):
     assert_same(parka.read("--read-optimized"), expected, "after Java's compaction")
 
 
-@variants()
+# Hudi 0.15.0 takes milliseconds for microseconds, even in its own tables.
+@variants(of=EVERY.replace("v6", "v6new"))
 def test_ordering_by_milliseconds(parka, hudi):
     def rows(second: int, *ids: int) -> pa.Table:
         seen = datetime(2024, 2, 29, tzinfo=UTC) + timedelta(seconds=second, milliseconds=7)
