@@ -11,9 +11,10 @@ import tempfile
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bench import report, spark
+from bench import limits, report, spark
 from bench.cases import CASES
 from bench.measure import CORES
+from bench.parka import Parka
 from bench.runner import Runner, log
 from bench.workload import Workload, generate
 
@@ -45,6 +46,11 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="PATH",
         help="the binary to time (default: %(default)s)",
     )
+    parser.add_argument(
+        "--limit",
+        choices=("memory", "history"),
+        help="instead of the speeds: peak memory under --memory, or cost after 2,000 commits",
+    )
     spark_flags = parser.add_mutually_exclusive_group()
     spark_flags.add_argument(
         "--no-spark", action="store_true", help="skip Hudi on Spark, the slowest part by far"
@@ -67,17 +73,24 @@ def main() -> int:
         parser.error(f"no case matches; the cases are: {', '.join(case.name for case in CASES)}")
     if not (args.parka.is_file() and os.access(args.parka, os.X_OK)):
         parser.error(f"{args.parka} is not a program; run ./dev build")
-    if not (bundle or args.no_spark):
+    if not (bundle or args.no_spark or args.limit):
         parser.error("Hudi's Spark bundle is missing; run through ./dev bench or pass --no-spark")
 
     # Every child inherits this, so that the ratios mean the same on a larger machine.
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     workload = Workload(args.folder.resolve(), args.rows)
-    if not workload.is_generated():
+    workload.folder.mkdir(parents=True, exist_ok=True)
+    if args.limit != "history" and not workload.is_generated():
         log(f"generating {workload.rows:,} rows in {workload.folder}")
         generate(workload)
 
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=workload.folder) as scratch:
+        if args.limit == "memory":
+            print(limits.memory_report(Parka(args.parka.resolve(), workload, Path(scratch))))
+            return 0
+        if args.limit == "history":
+            print(limits.history_report(args.parka.resolve(), Path(scratch)))
+            return 0
         runner = Runner(args.parka.resolve(), workload, Path(scratch), args.repeats)
         results = [runner.measure(case) for case in cases]
         for setup in spark.SETUPS:

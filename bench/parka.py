@@ -41,6 +41,22 @@ class Parka:
             self._write(table_type, source)
         return self._tables[table_type, source]
 
+    def under_memory(self, table_type: str, limit: str) -> dict[str, Trial]:
+        """Loads the table, upserts all of its rows, and reads and compacts the result."""
+        reset_table(self._copy, None)
+        flags = ["--memory", limit, "--json"]
+        write = [str(self._workload.file(BASE)), *LAYOUT, "--type", table_type, *flags]
+        trials = {"Load": self._time("upsert", write)[0]}
+        trials["Upsert every row"], output = self._time("upsert", write)
+        expect("updates", json.loads(output)["updated"], self._workload.rows)
+        expected = checksum.of_table_after(self._workload, BASE)
+        if table_type == "mor":
+            trials["Scan"] = self._time("read", ["--memory", limit, "--format", "arrow"])[0]
+            self._check_rows("read", ["--memory", limit], expected)
+            trials["Compact"] = self._time("compact", flags)[0]
+        self._check_rows("read", [], expected)
+        return trials
+
     def _write(self, table_type: str, source: str) -> Trial:
         reset_table(self._copy, None if source == BASE else self.table_after(table_type, BASE).path)
         file = str(self._workload.file(source))

@@ -1,10 +1,14 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_library(parka_test_support OBJECT)
+parka_sources(parka_test_support tests/support)
+target_include_directories(parka_test_support PUBLIC .)
+target_link_libraries(parka_test_support PUBLIC parka GTest::gmock_main)
+
 add_executable(parka_tests)
-parka_sources(parka_tests tests/support tests/unit tests/engine tests/cli)
-target_include_directories(parka_tests PRIVATE .)
-target_link_libraries(parka_tests PRIVATE parka GTest::gmock_main)
+parka_sources(parka_tests tests/unit tests/engine tests/cli)
+target_link_libraries(parka_tests PRIVATE parka_test_support)
 add_dependencies(parka_tests parka_cli parka_example)
 
 # Only this file is told the paths, so that the others compile the same in any checkout.
@@ -12,7 +16,14 @@ set_source_files_properties(support/paths.cc PROPERTIES
   COMPILE_DEFINITIONS "PARKA_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
   SKIP_PRECOMPILE_HEADERS ON)
 
-gtest_discover_tests(parka_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+# A program of its own, since it replaces fsync().
+add_executable(parka_simulation)
+parka_sources(parka_simulation tests/simulation)
+target_link_libraries(parka_simulation PRIVATE parka_test_support)
+
+foreach(tests parka_tests parka_simulation)
+  gtest_discover_tests(${tests} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+endforeach()
 
 # Other builds only lint the targets. This one compiles the parsers again, with sanitizers.
 add_executable(parka_fuzz EXCLUDE_FROM_ALL)

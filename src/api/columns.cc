@@ -56,6 +56,28 @@ SchemaPtr ParseUserSchema(const std::string& avro_schema) {
                   [&] { return TableSchema::FromAvro(avro_schema).user; });
 }
 
+// Taking such a column on would also set the one that was meant to null.
+void RefuseMisspellings(const arrow::Schema& known, const arrow::Schema& incoming) {
+  constexpr std::size_t kShortestName = 4;
+  const auto is_word = [](const std::string& name) {
+    return name.size() >= kShortestName && name.find_first_of("0123456789") == std::string::npos;
+  };
+  std::vector<std::string> missing = known.field_names();
+  std::erase_if(missing, [&](const std::string& name) {
+    return incoming.GetFieldIndex(name) >= 0 || !is_word(name);
+  });
+  for (const std::string& name : incoming.field_names()) {
+    const bool is_new = known.GetFieldIndex(name) < 0 && !name.starts_with("_hoodie_");
+    if (const std::string hint = is_new && is_word(name) ? Suggest(name, missing) : "";
+        !hint.empty()) {
+      Fail(ErrorKind::kBadInput,
+           "the table has no column {}.{} If it is a new column, add it with `parka alter --add`, "
+           "or give the other one too",
+           Quote(name), hint);
+    }
+  }
+}
+
 bool HasLogs(const Snapshot& snapshot) {
   return snapshot.table().config.type == TableType::kMergeOnRead &&
          std::ranges::any_of(snapshot.Slices(ListTable(snapshot.table())),
@@ -104,7 +126,9 @@ SchemaPtr ColumnsFor(const Snapshot& snapshot, const Input& input, Inference inf
         rows,
         arrow::struct_(source->InferSchema(hints, *snapshot.table().runtime.executor)->fields()));
   }
-  return Widen(snapshot, arrow::Schema(rows->fields()));
+  const arrow::Schema incoming(rows->fields());
+  RefuseMisspellings(*known, incoming);
+  return Widen(snapshot, incoming);
 }
 
 SchemaPtr ColumnsFor(const Snapshot& snapshot, const std::string& avro_schema) {

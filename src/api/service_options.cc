@@ -27,6 +27,10 @@ ApplyOption Bytes(std::int64_t least,
   return Number(least, set, std::int64_t{1} << 50);
 }
 
+ApplyOption Checked(std::int64_t least) {
+  return Number(least, [](ServiceSettings& /*all*/, std::int64_t /*count*/) {});
+}
+
 ApplyOption Flag(const std::function<void(ServiceSettings&, bool)>& set) {
   return [=](const std::string& value, ResolvedOptions& options) {
     set(options.services, OptionFlag(value));
@@ -98,12 +102,9 @@ void AddRetention(OptionTable& table) {
   for (const std::string prefix : {"hoodie.cleaner.", "hoodie.clean."}) {
     table.insert({{prefix + "policy", Only({"KEEP_LATEST_COMMITS", "KEEP_LATEST_FILE_VERSIONS",
                                             "KEEP_LATEST_BY_HOURS"})},
-                  {prefix + "commits.retained",
-                   Number(1, [](auto& all, auto count) { all.cleaning.commits = count; })},
-                  {prefix + "fileversions.retained",
-                   Number(1, [](auto& all, auto count) { all.cleaning.file_versions = count; })},
-                  {prefix + "hours.retained",
-                   Number(0, [](auto& all, auto count) { all.cleaning.hours = count; })}});
+                  {prefix + "commits.retained", Checked(1)},
+                  {prefix + "fileversions.retained", Checked(1)},
+                  {prefix + "hours.retained", Checked(0)}});
   }
   const std::string ttl = "hoodie.partition.ttl.";
   table.insert(
@@ -116,7 +117,7 @@ void AddRetention(OptionTable& table) {
         Number(1, [](auto& all, auto count) { all.archiving.least_commits = count; })},
        {"hoodie.keep.max.commits",
         Number(2, [](auto& all, auto count) { all.archiving.most_commits = count; })},
-       {"hoodie.commits.archival.batch", Number(1, [](auto& /*all*/, auto /*count*/) {})},
+       {"hoodie.commits.archival.batch", Checked(1)},
        {ttl + "inline", Flag([](auto& all, bool is_on) { all.expiry.is_automatic = is_on; })},
        {ttl + "strategy.days.retain",
         Number(1, [](auto& all, auto days) { all.expiry.days = days; })},
@@ -164,6 +165,12 @@ void FinishCleaning(const HudiOptions& given, CleaningSettings& settings) {
       {{Policy::kCommits, "keep_latest_commits", "commits.retained"},
        {Policy::kHours, "keep_latest_by_hours", "hours.retained"},
        {Policy::kFileVersions, "keep_latest_file_versions", "fileversions.retained"}}};
+  // The newer name wins over the older.
+  for (const auto& [name, count] : {std::pair("commits.retained", &settings.commits),
+                                    {"hours.retained", &settings.hours},
+                                    {"fileversions.retained", &settings.file_versions}}) {
+    if (!option(name).empty()) *count = OptionNumber(option(name), 0, kMostCount);
+  }
   for (const auto& [policy, name, count] : policies) {
     if (option("policy").empty() ? option(count).empty() : option("policy") != name) continue;
     settings.policy = policy;

@@ -160,6 +160,10 @@ void WriteCall::Finish(const Committed& committed) {
         "the schema has changed: " +
         DescribeWidening(*snapshot.committed_schema()->user, *snapshot.schema()->user));
   }
+  if (altered_)
+    runtime_.observer->Notice(
+        "Spark's readers of this table need hoodie.schema.on.read.enable=true, or they match "
+        "columns by name");
   const auto call = [&](const std::function<void()>& callback) {
     try {
       callback();

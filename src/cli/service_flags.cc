@@ -25,14 +25,22 @@ CLI::Option* AddCount(CLI::App& command, const std::string& flag, const std::str
       ->type_name("N");
 }
 
+CLI::Option* AddPolicy(CLI::App& command, const std::string& flag, const std::string& policy,
+                       const std::string& count, const std::string& help, Arguments& arguments) {
+  return AddCount(command, flag, "hoodie.clean." + count + ".retained", help, arguments)
+      ->each([&arguments, policy](const std::string& /*count*/) {
+        arguments.write.hudi["hoodie.clean.policy"] = policy;
+      });
+}
+
 void AddRetention(CLI::App& command, Arguments& arguments) {
-  CLI::Option* const commits = AddCount(command, "--keep-commits", "hoodie.clean.commits.retained",
-                                        "Keep what the last N commits need", arguments);
-  CLI::Option* const hours = AddCount(command, "--keep-hours", "hoodie.clean.hours.retained",
-                                      "Keep what the last N hours need", arguments)
+  CLI::Option* const commits = AddPolicy(command, "--keep-commits", "KEEP_LATEST_COMMITS",
+                                         "commits", "Keep what the last N commits need", arguments);
+  CLI::Option* const hours = AddPolicy(command, "--keep-hours", "KEEP_LATEST_BY_HOURS", "hours",
+                                       "Keep what the last N hours need", arguments)
                                  ->excludes(commits);
-  AddCount(command, "--keep-versions", "hoodie.clean.fileversions.retained",
-           "Keep N versions of each file group", arguments)
+  AddPolicy(command, "--keep-versions", "KEEP_LATEST_FILE_VERSIONS", "fileversions",
+            "Keep N versions of each file group", arguments)
       ->excludes(commits, hours);
 }
 

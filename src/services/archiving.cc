@@ -59,7 +59,10 @@ std::size_t CountArchivable(const ServiceContext& context, const Timeline& timel
   std::int64_t count = 0;
   for (; count < std::ssize(writes) - least; ++count) {
     const Instant& write = *writes[count];
-    if (writes[count + 1]->time > unfinished || write.completed > writes.back()->completed) break;
+    // Java looks for conflicts only on the active timeline.
+    if (writes[count + 1]->time > unfinished ||
+        write.completed > std::min(unfinished, writes.back()->completed))
+      break;
     if (savepoint != timeline.instants().end() && write.time >= savepoint->time) break;
     if (write.action == Action::kReplaceCommit &&
         HasRetiredFiles(context.table, timeline.ReadCommit(write)))

@@ -53,6 +53,18 @@ void RefuseSavepointsFrom(const Timeline& timeline, const std::string& time) {
   }
 }
 
+// Later versions take a log's commit from its name, which in version 6 is that of its slice.
+void RefuseOldLogs(const TableRoot& table, const std::vector<FileSlice>& restored) {
+  const auto is_old = [](const FileSlice& slice) {
+    return slice.base && !slice.logs.empty() && slice.logs[0].instant == slice.base->instant;
+  };
+  if (!table.config.format.logs_named_by_slice && std::ranges::any_of(restored, is_old)) {
+    Fail(ErrorKind::kBadInput,
+         "this would bring back logs from before the table's upgrade, which Java would misread; "
+         "read that state with --as-of, and overwrite the table with it");
+  }
+}
+
 ServiceResult Describe(const ServiceContext& context, const Timeline& timeline, const char* action,
                        const std::vector<const Instant*>& undone) {
   ServiceResult result = context.Result(action);
@@ -124,7 +136,7 @@ ServiceResults Rollback(const ServiceContext& context, const std::optional<std::
     Fail(ErrorKind::kBadInput, "the writer of {} is still running", target.time);
   if (target.IsCompleted()) {
     RefuseSavepointsFrom(*locked.timeline, target.time);
-    RequireReadable(table, locked.timeline, Horizon::Before(target));
+    RefuseOldLogs(table, RequireReadable(table, locked.timeline, Horizon::Before(target)));
     // With no commit left on the active timeline, the archived ones would not count.
     const std::vector<const Instant*> all =
         locked.timeline->Writes(/*with_archive=*/locked.timeline->Writes()[0]->time == target.time);
@@ -150,7 +162,7 @@ ServiceResults Restore(const ServiceContext& context, const std::string& time) {
   ServiceContext::Locked locked = Settled(context);
   const std::string kept = CommitAt(*locked.timeline, time).time;
   RefuseSavepointsFrom(*locked.timeline, kept + "+");
-  RequireReadable(table, locked.timeline, {.requested_by = kept});
+  RefuseOldLogs(table, RequireReadable(table, locked.timeline, {.requested_by = kept}));
   if (!context.dry_run) locked.timeline = Unarchive(context, locked, kept);
 
   std::vector<const Instant*> undone =

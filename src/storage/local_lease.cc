@@ -30,6 +30,11 @@ bool NamesFile(const std::string& path, int fd) {
          named.st_ino == opened.st_ino && named.st_dev == opened.st_dev;
 }
 
+bool HasSignature(int fd) {
+  std::string content(kSignature.size(), '\0');
+  return pread(fd, content.data(), content.size(), 0) >= 0 && content == kSignature;
+}
+
 class LocalLease final : public Lease {
  public:
   LocalLease(std::string path, std::unique_ptr<LocalFile> file)
@@ -41,12 +46,15 @@ class LocalLease final : public Lease {
 
   // The name goes while the lock is still held, so nobody takes this owner for dead.
   ~LocalLease() override {
-    if (NamesFile(path_, file_->fd())) unlink(path_.c_str());
+    if (IsIntact()) unlink(path_.c_str());
   }
 
-  bool IsHeld() override { return NamesFile(path_, file_->fd()) && !HasLapsed(); }
+  bool IsHeld() override { return IsIntact() && !HasLapsed(); }
 
  private:
+  // Java looks for the file and then creates it, and so may write over one made in between.
+  bool IsIntact() const { return NamesFile(path_, file_->fd()) && HasSignature(file_->fd()); }
+
   bool HasLapsed() {
     if (std::chrono::steady_clock::now() - refreshed_.load() > kLongestGap) has_lapsed_ = true;
     return has_lapsed_;
@@ -78,10 +86,7 @@ LeaseState ProbeLocalLease(const std::string& path) {
   if (!file.valid() && errno == ENOENT) return LeaseState::kFree;
   if (!file.valid()) FailOnPath("open", path);
 
-  std::string content(kSignature.size(), '\0');
-  if (read(file.get(), content.data(), content.size()) < 0) FailOnPath("read", path);
-  if (content != kSignature) return LeaseState::kForeign;
-
+  if (!HasSignature(file.get())) return LeaseState::kForeign;
   if (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno == EWOULDBLOCK) return LeaseState::kHeld;
     FailOnPath("lock", path);

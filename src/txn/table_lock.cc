@@ -11,6 +11,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kLongestPause(20);
+constexpr milliseconds kJavaReleaseTime(50);
 
 // Java beats once a minute, and allows two misses.
 constexpr std::int64_t kHeartbeatLifeMs = 120'000;
@@ -20,10 +21,16 @@ constexpr std::int64_t kHeartbeatLifeMs = 120'000;
 TableLock::TableLock(const TableRoot& table, milliseconds patience) {
   const std::string path = table.MetaPath(".aux/lock");
   milliseconds waited(0);
-  for (milliseconds pause(1); !(lease_ = table.store().TryLease(path));
-       pause = std::min(2 * pause, kLongestPause)) {
+  bool has_met_java = false;
+  for (milliseconds pause(1);; pause = std::min(2 * pause, kLongestPause)) {
+    lease_ = table.store().TryLease(path);
+    // Java deletes the file once to unlock, and a moment later again, whoever has it by then.
+    if (lease_ && has_met_java) table.runtime.clock->Sleep(kJavaReleaseTime);
+    if (lease_ && lease_->IsHeld()) return;
+    lease_.reset();
+    const bool is_foreign = table.store().ProbeLease(path) == LeaseState::kForeign;
+    has_met_java = has_met_java || is_foreign;
     if (waited >= patience) {
-      const bool is_foreign = table.store().ProbeLease(path) == LeaseState::kForeign;
       Fail(ErrorKind::kIo, "another writer has held the lock {} for over {}{}", path, patience,
            is_foreign ? "; it is not Parka, so if no other writer is running, delete that file"
                       : "");
@@ -34,7 +41,7 @@ TableLock::TableLock(const TableRoot& table, milliseconds patience) {
 }
 
 void TableLock::RequireHeld() const {
-  if (!lease_->IsHeld())
+  if (!IsHeld())
     Fail(ErrorKind::kIo, "the table lock has been lost, as happens after a long pause");
 }
 

@@ -15,8 +15,9 @@ class TableLock {
   // Throws Error(kIo) if someone else keeps it for longer than `patience`.
   TableLock(const TableRoot& table, std::chrono::milliseconds patience);
 
-  // Throws Error(kIo) if it has been taken away, as Java may do once it seems to have expired.
-  void RequireHeld() const;
+  // False if it has been taken away, as Java may do once it seems to have expired.
+  bool IsHeld() const { return lease_->IsHeld(); }
+  void RequireHeld() const;  // Throws Error(kIo).
 
  private:
   std::unique_ptr<Lease> lease_;
@@ -25,7 +26,7 @@ class TableLock {
 // How a piece of work gets the lock: each time it needs it, or by holding it throughout.
 struct Locking {
   std::shared_ptr<const TableLock> Lock(const TableRoot& table) const {
-    return held ? held : std::make_shared<const TableLock>(table, patience);
+    return held && held->IsHeld() ? held : std::make_shared<const TableLock>(table, patience);
   }
 
   std::chrono::milliseconds patience{60'000};

@@ -119,7 +119,7 @@ std::expected<std::string, Conflict> Transaction::Commit(const CommitMetadata& c
       EncodeCommitMetadata(commit, CompletedAction(instant_.action) == Action::kReplaceCommit,
                            table().config.format.commits_are_avro);
   std::string completed;
-  {
+  while (completed.empty()) {
     const auto lock = locking_.Lock(table());
     auto timeline = table().LoadTimeline();
     if (IsFenced(*timeline)) {
@@ -137,7 +137,8 @@ std::expected<std::string, Conflict> Transaction::Commit(const CommitMetadata& c
     }
     RefuseMetadataTable(table());
     if (commit.ChangesRows()) CancelClustering(*lock, timeline);
-    completed = PutCompleted(table(), *lock, *timeline, instant_, content);
+    // The checks count only if the lock was held throughout.
+    if (lock->IsHeld()) completed = PutCompleted(table(), *lock, *timeline, instant_, content);
   }
   try {
     table().store().Delete(MarkerFolder(table(), time()));

@@ -43,10 +43,9 @@ TEST_F(Refusals, NameWhatCannotBeRead) {
 TEST_F(Refusals, NameWhatCannotBeWritten) {
   const std::map<std::string, std::string> cases = {
       {"hoodie.table.metadata.partitions=files", "metadata table"},
-      {"hoodie.table.version=8", "version 8"},
+
       {"hoodie.table.keygenerator.class=com.example.Keys", "com.example.Keys"},
-      {"hoodie.table.cdc.enabled=true", "hoodie.table.cdc.enabled"},
-      {"hoodie.table.partial.update.mode=IGNORE_DEFAULTS", "partial update"}};
+      {"hoodie.populate.meta.fields=false", "hoodie.populate.meta.fields"}};
   const Input rows = Trips("1,2,oslo,b\n");
   for (const auto& [lines, name] : cases) {
     EXPECT_THAT(WithProperties(lines,

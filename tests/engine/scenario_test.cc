@@ -1,13 +1,20 @@
-// Runs tests/scenarios/*.test for each table type, with small files topped up and not.
+// Runs tests/scenarios/*.test for each table type and version, with small files topped up and not,
+// compacted after each write, and with so little memory that everything spills.
 //
 // A scenario is paragraphs, each a command line and then its rows, in CSV or JSON Lines:
 //
 //   table key=A,B order-by=C partition-by=D     the definition, and an Avro schema if rows follow
 //   upsert | insert | delete  [= I U D]         a write, and the counts it must report
+//   overwrite | overwrite-all
+//   delete-where | delete-partition             a condition, or a partition on each line
+//   update                                      a condition, and then COL=EXPR on each line
+//   alter                                       add, drop, rename or widen, COL and an argument
 //   read [as-of=N] [read-optimized] [columns=A] the rows expected; N counts the writes from 1
 //   changes since=N [until=N] [cdc]             an instant in the rows is written as its N
 //   files base=N logs=N                         only where small files are not topped up
 //
+// The definition and the writes also take Hudi's options. A write may be "alone", without the
+// definition, or have the flags bulk, sort-by=A and drop-duplicates.
 // "cow:" or "mor:" before a command limits it to that type. "! TEXT" after one expects bad input
 // with that text in the message, and a table that has not changed.
 
@@ -22,7 +29,8 @@ namespace {
 struct Variant {
   std::filesystem::path file;
   TableType type;
-  bool tops_up;
+  int version = 9;
+  std::string_view trait;  // topped_up, compacted, spilled or none.
 };
 
 struct Step {
@@ -65,6 +73,13 @@ std::vector<Step> ParseScenario(const std::string& text) {
   return steps;
 }
 
+ColumnChange ParseChange(const std::string& line) {
+  const Lines kinds = {"add", "drop", "rename", "widen"};
+  const Lines words = Split(line, ' ');
+  return {static_cast<ColumnChange::Kind>(std::ranges::find(kinds, words[0]) - kinds.begin()),
+          words[1], Join(std::span(words).subspan(2), " ")};
+}
+
 class Scenario : public TableTest, public testing::WithParamInterface<Variant> {
  protected:
   void Run(Step& step) {
@@ -84,23 +99,57 @@ class Scenario : public TableTest, public testing::WithParamInterface<Variant> {
     options_ = {SplitList(step.options["key"]), SplitList(step.options["order-by"]),
                 SplitList(step.options["partition-by"]), GetParam().type};
     if (!step.rows.empty()) options_.avro_schema = step.rows;
-    if (!GetParam().tops_up) options_.hudi["hoodie.parquet.small.file.limit"] = "0";
+    // Only the newest version has several ordering columns.
+    options_.table_version = options_.order_by.size() > 1 ? 9 : GetParam().version;
+    options_.hudi = OptionsOf(step);
   }
 
-  void Write(const Step& step) {
-    const std::map<std::string, decltype(&Table::Upsert)> writes = {
-        {"upsert", &Table::Upsert}, {"insert", &Table::Insert}, {"delete", &Table::Delete}};
-    WriteOptions options = options_;
+  static HudiOptions OptionsOf(const Step& step) {
+    HudiOptions options;
+    if (GetParam().trait != "topped_up") options["hoodie.parquet.small.file.limit"] = "0";
     for (const auto& [name, value] : step.options) {
-      if (name.starts_with("hoodie.")) options.hudi[name] = value;
+      if (name.starts_with("hoodie.")) options[name] = value;
     }
-    writes_.push_back((table_.*writes.at(step.command))(Text(step.rows), options).value());
+    return options;
+  }
+
+  WriteOutcome Dispatch(const Step& step, const WriteOptions& options) {
+    const Table table(path_, {.memory = MemoryLimit(GetParam().trait == "spilled" ? 1 : 0)});
+    const std::map<std::string, decltype(&Table::Upsert)> writes = {
+        {"upsert", &Table::Upsert},
+        {"insert", &Table::Insert},
+        {"delete", &Table::Delete},
+        {"overwrite", &Table::Overwrite},
+        {"overwrite-all", &Table::OverwriteAll}};
+    if (writes.contains(step.command))
+      return (table.*writes.at(step.command))(Text(step.rows), options);
+    const Lines lines = Split(Trim(step.rows), '\n');
+    if (step.command == "delete-where") return table.DeleteWhere(lines[0], options);
+    if (step.command == "delete-partition") return table.DeletePartitions(lines, options);
+    if (step.command == "alter")
+      return table.Alter(
+          lines | std::views::transform(ParseChange) | std::ranges::to<std::vector>(), options);
+    std::vector<Assignment> set;
+    for (const std::string& line : lines | std::views::drop(1))
+      set.push_back({line.substr(0, line.find('=')), line.substr(line.find('=') + 1)});
+    return table.Update(set, lines[0], options);
+  }
+
+  void Write(Step& step) {
+    WriteOptions options = step.options.contains("alone") ? WriteOptions() : options_;
+    for (const auto& [name, value] : OptionsOf(step)) options.hudi[name] = value;
+    options.bulk = step.options.contains("bulk");
+    options.drop_duplicates = step.options.contains("drop-duplicates");
+    options.sort_by = SplitList(step.options["sort-by"]);
+    writes_.push_back(Dispatch(step, options).value());
+    if (GetParam().trait == "compacted") table_.Compact();
     const RowCounts& rows = writes_.back().rows;
     if (step.counts.empty()) return;
     EXPECT_EQ(std::format("{} {} {}", rows.inserted, rows.updated, rows.deleted), step.counts);
   }
 
   void Query(Step& step) {
+    if (GetParam().trait == "compacted" && step.options.contains("read-optimized")) return;
     const auto write = [&](const char* option) {
       return writes_.at(std::stoul(step.options[option]) - 1);
     };
@@ -110,7 +159,8 @@ class Scenario : public TableTest, public testing::WithParamInterface<Variant> {
     if (step.options.contains("as-of")) read.as_of = write("as-of").instant;
     if (IsDigits(step.options["since"])) changes.since = write("since").completed;
     if (step.options.contains("until")) changes.until = write("until").completed;
-    const auto rows = step.command == "read" ? table_.Read(read) : table_.Changes(changes);
+    const Table table(path_, {.memory = MemoryLimit(GetParam().trait == "spilled" ? 1 : 0)});
+    const auto rows = step.command == "read" ? table.Read(read) : table.Changes(changes);
     const OutputFormat format =
         step.rows.starts_with('{') ? OutputFormat::kJsonLines : OutputFormat::kRawCsv;
     std::string text = Format(rows, format);
@@ -123,7 +173,7 @@ class Scenario : public TableTest, public testing::WithParamInterface<Variant> {
   }
 
   void CountFiles(Step& step) const {
-    if (GetParam().tops_up) return;
+    if (GetParam().trait == "topped_up" || GetParam().trait == "compacted") return;
     const TableInfo info = table_.Info();
     EXPECT_EQ(info.base_files, std::stol(step.options["base"]));
     EXPECT_EQ(info.log_files, std::stol(step.options["logs"]));
@@ -151,17 +201,24 @@ TEST_P(Scenario, Passes) {
 std::vector<Variant> AllVariants() {
   std::vector<Variant> variants;
   for (const auto& file : FindFiles(SourceFolder() / "tests/scenarios", ".test")) {
-    for (const TableType type : {TableType::kCopyOnWrite, TableType::kMergeOnRead}) {
-      variants.append_range(std::vector<Variant>{{file, type, true}, {file, type, false}});
-    }
+    using enum TableType;
+    variants.append_range(std::vector<Variant>{{file, kCopyOnWrite},
+                                               {file, kCopyOnWrite, 6, "topped_up"},
+                                               {file, kCopyOnWrite, 8, "spilled"},
+                                               {file, kMergeOnRead},
+                                               {file, kMergeOnRead, 6},
+                                               {file, kMergeOnRead, 8, "topped_up"},
+                                               {file, kMergeOnRead, 9, "compacted"},
+                                               {file, kMergeOnRead, 9, "spilled"}});
   }
   return variants;
 }
 
 INSTANTIATE_TEST_SUITE_P(, Scenario, testing::ValuesIn(AllVariants()), [](const auto& variant) {
-  return std::format("{}_{}{}", variant.param.file.stem().string(),
+  return std::format("{}_{}_v{}{}{}", variant.param.file.stem().string(),
                      variant.param.type == TableType::kMergeOnRead ? "mor" : "cow",
-                     variant.param.tops_up ? "_topped_up" : "");
+                     variant.param.version, variant.param.trait.empty() ? "" : "_",
+                     variant.param.trait);
 });
 
 }  // namespace
