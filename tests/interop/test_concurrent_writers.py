@@ -127,10 +127,19 @@ def test_no_acknowledged_write_is_lost(parka, hudi, mode):
     for writer in writers:
         writer.result()
 
-    assert parka.files.has_archive()
     assert (race.java_conflicts == 0) == (mode == "non_blocking")
     model = Model()
     model.upsert(batch(first, *race.acknowledged))
+    assert_both_read(parka, hudi, model.rows())
+
+    # A write that Java lost stays pending, and holds up archiving, until its heartbeat expires.
+    for heartbeat in (parka.path / ".hoodie/.heartbeat").iterdir():
+        os.utime(heartbeat, (0, 0))
+    last = trips(0, 99)
+    parka.upsert(last, *configured(PARKA_SERVICES | race.options))
+    model.upsert(last)
+    assert parka.files.has_archive()
+    assert not parka.files.pending()
     assert_both_read(parka, hudi, model.rows())
 
 
