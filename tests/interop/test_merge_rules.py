@@ -148,7 +148,8 @@ def test_table_that_parka_created(parka, hudi, name):
     assert_same(parka.read("--read-optimized"), expected, "after Java's compaction")
 
 
-@cases("name", LISTED, default="dms:mor_v9")
+# Spark's writer ignores the partial update mode as an option, and takes it only from a payload.
+@cases("name", LISTED | {"ignore_defaults": ""}, default="dms:mor_v9")
 def test_table_that_java_created(parka, hudi, name):
     rule = RULES[name]
     options = rule.options

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from harness.checks import assert_both_read, compact_any_logs
 from harness.hudi import SCHEMA_ON_READ, Hudi, new_table
-from harness.parka import NO_TOP_UP
+from harness.parka import NO_TOP_UP, ParkaError
 from harness.rows import assert_same
 from harness.trips import batch, trips, with_columns
 from harness.variants import EVERY, cases, variants
@@ -77,7 +77,11 @@ def test_upsert_adds_columns(parka, hudi):
     assert_java_carries_on(parka, hudi, untouched, new(10, 2, text=None), new(40, 2))
 
 
-@cases("name", dict.fromkeys(WIDENINGS, EVERY), default="numbers:cow_v9 decimal_scale:mor_v9")
+DECIMALS_WIDEN = EVERY.replace("mor_v6", "")
+WIDENED = {name: DECIMALS_WIDEN if "decimal" in name else EVERY for name in WIDENINGS}
+
+
+@cases("name", WIDENED, default="numbers:cow_v9 decimal_scale:mor_v9")
 def test_upsert_widens_columns(parka, hudi, name):
     def rows(side: int, ts: int, *ids: int) -> pa.Table:
         return trips(ts, *ids, **{column: pair[side] for column, pair in WIDENINGS[name].items()})
@@ -90,6 +94,19 @@ def test_upsert_widens_columns(parka, hudi, name):
     untouched = batch(wide, batch(rows(0, 20, 3, 4), rows(0, 10, 6)).cast(wide.schema))
     before = rows(0, 10, 2).cast(wide.schema)
     assert_java_carries_on(parka, hudi, untouched, before, rows(1, 40, 2))
+
+
+@variants(of="mor_v6")
+def test_decimal_in_old_logs_is_not_widened(parka, hudi):
+    """Hudi 0.15.0 could no longer read the logs, and refuses such an upsert itself."""
+    narrow, wide = WIDENINGS["decimal_scale"]["toll"]
+    parka.start(trips(10, 1, 2, toll=narrow))
+    parka.upsert(trips(20, 2, toll=narrow.cast(wide.type)))
+    before = parka.files.data_files(), parka.timeline()
+    with pytest.raises(ParkaError, match="toll"):
+        parka.upsert(trips(30, 1, toll=wide))
+    assert (parka.files.data_files(), parka.timeline()) == before
+    assert_both_read(parka, hudi, batch(trips(10, 1, toll=narrow), trips(20, 2, toll=narrow)))
 
 
 def unaltered(ts: int, *ids: int) -> pa.Table:

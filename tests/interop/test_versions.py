@@ -1,7 +1,6 @@
 """Upserts, inserts and deletes at each table version, judged by that version's release."""
 
 import pyarrow as pa
-import pytest
 from harness.checks import (
     assert_both_read,
     assert_java_updates,
@@ -84,9 +83,8 @@ def test_writes_under_javas_pending_compaction(parka, hudi):
     pending = parka.files.pending()
     parka.upsert(trips(30, 1, 5), *NO_SERVICES)
     parka.delete(trips(30, 4, 6), *NO_SERVICES)
-    parka.upsert(trips(5, 6), *NO_SERVICES)
     assert parka.files.pending() == pending
-    expected = batch(trips(30, 1, 5), trips(20, 2), trips(10, 3), trips(5, 6))
+    expected = batch(trips(30, 1, 5), trips(20, 2), trips(10, 3))
     assert_both_read(parka, hudi, expected)
 
     hudi.compact()
@@ -95,8 +93,23 @@ def test_writes_under_javas_pending_compaction(parka, hudi):
     assert_java_updates(parka, hudi, trips(40, 1, 2, 3, 5, 6))
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("variant", ["cow_v6new", "mor_v6new", "mor_v8"])
+@variants(of=f"{MERGE_ON_READ} mor_v6new")
+def test_deleted_key_returns_under_javas_pending_compaction(parka, hudi):
+    """The lower value needs a new base file, to which no reader may apply the delete."""
+    parka.start(trips(10, 2, 4))
+    parka.upsert(trips(20, 2))
+    hudi.compact("schedule")
+    parka.delete(trips(30, 4), *NO_SERVICES)
+    parka.upsert(trips(5, 4), *NO_SERVICES)
+    expected = batch(trips(20, 2), trips(5, 4))
+    assert_both_read(parka, hudi, expected)
+    if parka.files.pending():
+        hudi.compact()
+        assert_both_read(parka, hudi, expected)
+    assert_java_updates(parka, hudi, trips(40, 2, 4))
+
+
+@variants(of="cow_v6new mor_v6new mor_v8")
 def test_java_upgrades_parkas_table(parka, hudi):
     parka.start(trips(20, 1, 2, 3, 4, 5, 6))
     write_changes(parka)
