@@ -96,13 +96,16 @@ SchemaPtr Widen(const Snapshot& snapshot, const arrow::Schema& incoming) {
         fixed.push_back(path);
     }
   }
+  // Hudi 0.15 cannot read a log whose decimals are narrower than the table's.
+  const bool widens_decimals =
+      config.type == TableType::kCopyOnWrite || !config.format.logs_named_by_slice;
   // Java cannot compare the ordering value of a logged delete with one of another type.
-  const SchemaPtr widest = WidenColumns(known, incoming, fixed);
+  const SchemaPtr widest = WidenColumns(known, incoming, fixed, widens_decimals);
   for (const std::string& path : ResolveMergeRule(config).ordering_fields) {
     if (!FindField(*widest, path)->Equals(FindField(known, path)) && HasLogs(snapshot))
       fixed.push_back(path);
   }
-  return WidenColumns(known, incoming, fixed);
+  return WidenColumns(known, incoming, fixed, widens_decimals);
 }
 
 }  // namespace

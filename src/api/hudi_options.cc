@@ -14,7 +14,7 @@ namespace parka {
 namespace {
 
 // Options about Spark's parallelism, the JVM's memory, and the services that run inside it.
-constexpr std::array<std::string_view, 15> kJvmPrefixes = {
+constexpr std::array<std::string_view, 16> kJvmPrefixes = {
     "spark.",
     "hoodie.memory.",
     "hoodie.embed.timeline.server",
@@ -22,6 +22,7 @@ constexpr std::array<std::string_view, 15> kJvmPrefixes = {
     "hoodie.common.spillable.",
     "hoodie.common.diskmap.",
     "hoodie.write.executor.",
+    "hoodie.write.lock.client.",
     "hoodie.write.buffer.",
     "hoodie.write.markers.type",
     "hoodie.markers.timeline_server_based.",

@@ -13,6 +13,7 @@
 #include "schema/alter.h"
 #include "schema/evolve.h"
 #include "services/clustering.h"
+#include "services/compaction.h"
 #include "services/maintenance.h"
 #include "table/property_names.h"
 #include "write/plan_rows.h"
@@ -25,6 +26,16 @@ namespace {
 constexpr std::int64_t kTriesBeforeHoldingLock = 2;
 constexpr std::int64_t kLongestHeldTryMs = 10'000;
 constexpr std::int64_t kMostTriesLostToServices = 100;
+constexpr std::chrono::seconds kCompactionPause(3);
+
+// In version 6, Hudi 1.1 would apply the logs that are named after the plan to the newer base file.
+bool RewritesUnderCompaction(const TableConfig& config, const WritePlan& plan) {
+  return config.format.logs_named_by_slice &&
+         std::ranges::any_of(plan.tasks, [](const PlannedTask& planned) {
+           return planned.task.kind == WriteTask::Kind::kRewrite &&
+                  !planned.task.pending_compaction.empty();
+         });
+}
 
 // All that the staged rows depend on.
 std::string BasisOf(const WriteContext& context) {
@@ -69,13 +80,15 @@ WriteCall::WriteCall(const Table& table, const WriteOptions& options)
 
 WriteOutcome WriteCall::WriteRows(Operation operation, const Input& input) {
   if (operation != Operation::kDelete && HasRoomForTable(*runtime_.store, table_.path_)) {
-    CreateTable(operation, input);
-    if (chosen_.dry_run)
-      return WriteResult{.rows = PlanRows(*context_, operation, staged_).counts,
-                         .rejected = staged_.rejected.rows()};
+    if (operation == Operation::kUpsert && ValueOr(options_.table, kKeyFieldsProperty).empty()) {
+      Fail(ErrorKind::kBadInput,
+           "{} is not a Hudi table; to create one, name its key columns with --key", table_.path_);
+    }
+    draft_ = DraftTable(table_.path_, runtime_, options_, chosen_.avro_schema, input);
   }
-  return Retry([&](SnapshotPtr snapshot) {
-    StageFor(std::move(snapshot), operation, input);
+  return Retry([&](const SnapshotPtr& snapshot) {
+    draft_ ? Stage(snapshot, snapshot->schema()->user, operation, input)
+           : StageFor(snapshot, operation, input);
     return PlanRows(*context_, operation, staged_);
   });
 }
@@ -107,8 +120,11 @@ WriteOutcome WriteCall::Retry(const std::function<WritePlan(SnapshotPtr)>& plan)
   std::int64_t last_try_ms = 0;
   for (std::int64_t tries = 0;; ++tries) {
     Locking locking{options_.settings.lock_patience};
-    if (tries >= kTriesBeforeHoldingLock && last_try_ms < kLongestHeldTryMs) {
-      locking.held = locking.Lock(TableRoot::Open(table_.path_, runtime_));
+    if (std::exchange(awaits_compaction_, false)) {
+      if (RunIdleCompactions({context_->table(), options_.settings, options_.services}).empty())
+        runtime_.clock->Sleep(kCompactionPause);
+    } else if (tries >= kTriesBeforeHoldingLock && last_try_ms < kLongestHeldTryMs) {
+      locking.held = LockAndRepair(TableRoot::Open(table_.path_, runtime_), locking).lock;
     } else if (tries > 0) {
       // A random pause keeps the same writers from colliding again.
       runtime_.clock->Sleep(std::chrono::milliseconds(
@@ -133,24 +149,45 @@ WriteOutcome WriteCall::Retry(const std::function<WritePlan(SnapshotPtr)>& plan)
 
 std::expected<Committed, Conflict> WriteCall::Try(const std::function<WritePlan(SnapshotPtr)>& plan,
                                                   const Locking& locking) {
-  TableRoot table = OpenWithOptions(table_.path_, runtime_, options_, &given_);
+  const TableRoot table =
+      draft_ ? *draft_ : OpenWithOptions(table_.path_, runtime_, options_, &given_);
   const auto timeline = table.LoadTimeline();
   WritePlan planned;
   try {
     planned = plan(std::make_shared<const Snapshot>(table, timeline));
   } catch (const Error&) {
-    if (!table.WasUpgraded() && !MayHaveLostFiles(*timeline, *table.LoadTimeline())) throw;
+    if (draft_ || (!table.WasUpgraded() && !MayHaveLostFiles(*timeline, *table.LoadTimeline())))
+      throw;
     return std::unexpected(Conflict{"files that this write needs have been removed", true});
   }
   if (chosen_.dry_run) return Committed{{.rows = planned.counts}};
-  if (altered_ && !table.config.Flag(kSchemaOnReadProperty)) {
-    // Spark would otherwise match columns by name, and lose those that are renamed.
-    const auto lock = locking.Lock(table);
-    table = TableRoot::Open(table_.path_, runtime_);
-    table.config.properties[kSchemaOnReadProperty] = "true";
-    table.ReplaceProperties(table.config.properties);
+  // The table is created only now, so that bad input creates nothing.
+  if (std::exchange(draft_, std::nullopt)) {
+    table.CreateIfAbsent();
+    if (TableRoot::Open(table.path, runtime_).config.properties != table.config.properties)
+      return std::unexpected(Conflict{"another writer has created the table", true});
   }
+  awaits_compaction_ = RewritesUnderCompaction(table.config, planned);
+  if (awaits_compaction_)
+    return std::unexpected(Conflict{"a pending compaction must finish first", true});
+  RecordWhatJavaNeeds(locking);
   return CommitPlan(*context_, std::move(planned), locking, altered_);
+}
+
+// Spark's writers take their options from the properties too.
+void WriteCall::RecordWhatJavaNeeds(const Locking& locking) const {
+  const TableConfig& config = context_->table().config;
+  Properties missing;
+  if (altered_ && !config.Flag(kSchemaOnReadProperty)) missing[kSchemaOnReadProperty] = "true";
+  // The rows that this was learnt from may one day all be deleted.
+  if (!config.format.names_single_complex_key && context_->scheme.keys.names_single_key &&
+      config.HasOneFieldComplexKey() && !config.properties.contains(kBareKeyProperty))
+    missing[kBareKeyProperty] = "false";
+  if (missing.empty()) return;
+  const auto lock = locking.Lock(context_->table());
+  const TableRoot table = TableRoot::Open(table_.path_, runtime_);
+  missing.insert_range(table.config.properties);
+  table.ReplaceProperties(missing);
 }
 
 void WriteCall::Finish(const Committed& committed) {
@@ -182,19 +219,6 @@ void WriteCall::Finish(const Committed& committed) {
   const ServiceContext services{snapshot.table(), options_.settings, options_.services};
   table_.background_ ? table_.background_->Notify(services, written)
                      : MaintainAfterWrite(services, written);
-}
-
-// The rows are checked first, so that bad input creates nothing.
-void WriteCall::CreateTable(Operation operation, const Input& input) {
-  if (operation == Operation::kUpsert && ValueOr(options_.table, kKeyFieldsProperty).empty()) {
-    Fail(ErrorKind::kBadInput,
-         "{} is not a Hudi table; to create one, name its key columns with --key", table_.path_);
-  }
-  const TableRoot draft = DraftTable(table_.path_, runtime_, options_, chosen_.avro_schema, input);
-  const auto snapshot = std::make_shared<const Snapshot>(draft, draft.LoadTimeline());
-  Stage(snapshot, snapshot->schema()->user, operation, input);
-  // If another writer was first, opening the table holds us to its definition.
-  if (!chosen_.dry_run) draft.CreateIfAbsent();
 }
 
 void WriteCall::StageFor(SnapshotPtr snapshot, Operation operation, const Input& input) {

@@ -36,9 +36,9 @@ class WriteCall {
   WriteOutcome Retry(const std::function<WritePlan(SnapshotPtr)>& plan);
   std::expected<Committed, Conflict> Try(const std::function<WritePlan(SnapshotPtr)>& plan,
                                          const Locking& locking);
+  void RecordWhatJavaNeeds(const Locking& locking) const;
   void Finish(const Committed& committed);
 
-  void CreateTable(Operation operation, const Input& input);
   void StageFor(SnapshotPtr snapshot, Operation operation, const Input& input);
   void Stage(const SnapshotPtr& snapshot, const SchemaPtr& columns, Operation operation,
              const Input& input);
@@ -49,7 +49,9 @@ class WriteCall {
   ResolvedOptions options_;
   Properties given_;  // The options that stand in for properties.
 
+  std::optional<TableRoot> draft_;  // Until the table has been created.
   std::optional<WriteContext> context_;
+  bool awaits_compaction_ = false;
   SchemaPtr altered_;
   StagedRows staged_;
   std::string staged_for_;

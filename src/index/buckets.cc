@@ -25,6 +25,24 @@ std::uint32_t JavaStringHash(std::string_view text) {
   return hash;
 }
 
+std::uint32_t HashOfValue(std::string_view value) {
+  return value == kNullInKey || value == kEmptyInKey ? 0 : JavaStringHash(value);
+}
+
+// A piece without a colon counts whichever field it came from.
+std::uint32_t HashOfPieces(std::string_view key, const std::vector<std::string>& fields) {
+  std::uint32_t hash = 1;
+  for (const std::string_view piece : Split(key.substr(0, key.find_last_not_of(',') + 1), ',')) {
+    const std::size_t colon = piece.find(':');
+    if (colon == std::string_view::npos) {
+      hash = (31 * hash) + JavaStringHash(piece);
+    } else if (std::ranges::contains(fields, piece.substr(0, colon))) {
+      hash = (31 * hash) + HashOfValue(piece.substr(colon + 1));
+    }
+  }
+  return hash;
+}
+
 std::vector<std::vector<std::string>> Subsets(const std::vector<std::string>& fields) {
   if (fields.size() > kMostFieldsToTry) return {fields};
   std::vector<std::vector<std::string>> subsets;
@@ -39,7 +57,8 @@ std::vector<std::vector<std::string>> Subsets(const std::vector<std::string>& fi
 
 }  // namespace
 
-std::int64_t Buckets::BucketHash(std::string_view key, std::span<const std::string> fields) {
+std::int64_t Buckets::Hash(std::string_view key) const {
+  if (splits_at_every_comma && key.contains(':')) return HashOfPieces(key, fields) & 0x7FFF'FFFF;
   constexpr auto kNone = std::string_view::npos;
   std::optional<std::uint32_t> hash;
   for (std::string_view rest = key.contains(',') ? key : ""; rest.contains(':');) {
@@ -51,8 +70,7 @@ std::int64_t Buckets::BucketHash(std::string_view key, std::span<const std::stri
     const std::string_view value = rest.substr(0, end);
     rest = end == kNone ? "" : rest.substr(end + 1);
     if (!std::ranges::contains(fields, name)) continue;
-    hash = (31 * hash.value_or(1)) +
-           (value == kNullInKey || value == kEmptyInKey ? 0 : JavaStringHash(value));
+    hash = (31 * hash.value_or(1)) + HashOfValue(value);
   }
   return (hash ? *hash : 31 + JavaStringHash(key)) & 0x7FFF'FFFF;
 }
@@ -64,10 +82,11 @@ std::vector<Buckets> FindBuckets(std::span<const BucketedKey> keys,
   std::vector<std::vector<std::string>> choices = Subsets(key_fields);
   if (!known.fields.empty()) choices.assign(1, known.fields);
   for (const std::vector<std::string>& fields : choices) {
+    const Buckets hashing{0, fields, known.splits_at_every_comma};
     std::int64_t multiple = 0;
     int highest = 0;
     for (const BucketedKey& key : keys) {
-      multiple = std::gcd(multiple, Buckets::BucketHash(key.key, fields) - key.bucket);
+      multiple = std::gcd(multiple, hashing.Hash(key.key) - key.bucket);
       highest = std::max(highest, key.bucket);
     }
     std::set<std::int64_t> counts = {known.count};
@@ -77,7 +96,7 @@ std::vector<Buckets> FindBuckets(std::span<const BucketedKey> keys,
     for (const std::int64_t count : counts) {
       // With one bucket the fields make no difference.
       if (count > highest && multiple % count == 0 && (count > 1 || found.empty()))
-        found.push_back({count, fields});
+        found.emplace_back(hashing).count = count;
     }
   }
   return found;

@@ -12,15 +12,16 @@ namespace parka {
 
 // Hudi's simple bucket index: a hash of the key picks one of a partition's file groups.
 struct Buckets {
-  int Of(std::string_view key) const { return static_cast<int>(BucketHash(key, fields) % count); }
+  int Of(std::string_view key) const { return static_cast<int>(Hash(key) % count); }
 
   // Java's, of the values that it parses back out of the key. Never negative.
-  static std::int64_t BucketHash(std::string_view key, std::span<const std::string> fields);
+  std::int64_t Hash(std::string_view key) const;
 
   bool operator==(const Buckets&) const = default;
 
   std::int64_t count = 0;
   std::vector<std::string> fields;
+  bool splits_at_every_comma = false;  // As the releases that were made for version 6 do.
 };
 
 struct BucketedKey {

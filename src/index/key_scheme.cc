@@ -48,7 +48,8 @@ void DeclareTimes(const TableConfig& config, KeyGenerator& keys) {
 Buckets BucketOptions(const TableConfig& config) {
   const Buckets buckets{
       ParseNumber<std::int64_t>(ValueOr(config.properties, kBucketCountProperty)).value_or(0),
-      SplitList(ValueOr(config.properties, kBucketFieldsProperty))};
+      SplitList(ValueOr(config.properties, kBucketFieldsProperty)),
+      config.format.logs_named_by_slice};
   if (config.keys.key_fields.empty())
     Fail(ErrorKind::kBadInput, "a bucket index needs key columns");
   for (const std::string& field : buckets.fields) {

@@ -40,7 +40,18 @@ std::vector<SampledRows> SampleRows(const Snapshot& snapshot, const MergeRule& r
   for (const std::string& partition : snapshot.ledger().Partitions()) {
     if (samples.size() < kGroups) add(snapshot.Slices(ListPartition(snapshot.table(), partition)));
   }
-  if (samples.empty()) add(snapshot.Slices(ListTable(snapshot.table())));
+  if (!samples.empty()) return samples;
+  const std::vector<PartitionFiles> listing = ListTable(snapshot.table());
+  add(snapshot.Slices(listing));
+  if (!samples.empty()) return samples;
+
+  // A table that has been emptied may still have older files.
+  for (const PartitionFiles& partition : listing) {
+    for (const DataFile& file : partition.files) {
+      if (!file.is_log() && snapshot.Sees(file.instant))
+        add({{{partition.partition, file.file_id}, file}});
+    }
+  }
   return samples;
 }
 

@@ -14,7 +14,7 @@ struct SampledRows {
 };
 
 // A few rows from each of a few file groups, with the columns that hold these paths. Empty only
-// if the table is.
+// if no file has any.
 std::vector<SampledRows> SampleRows(const Snapshot& snapshot, const MergeRule& rule,
                                     const std::vector<std::string>& paths);
 

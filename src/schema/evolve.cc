@@ -30,7 +30,8 @@ FieldPtr ItemOf(const arrow::DataType& type) {
 
 class Widener {
  public:
-  explicit Widener(std::span<const std::string> fixed) : fixed_(fixed) {}
+  Widener(std::span<const std::string> fixed, bool widens_decimals)
+      : fixed_(fixed), widens_decimals_(widens_decimals) {}
 
   arrow::FieldVector Fields(arrow::FieldVector fields, const arrow::FieldVector& incoming,
                             const std::string& prefix) const {
@@ -59,6 +60,7 @@ class Widener {
           Widen(ItemOf(*type)->type(), ItemOf(*incoming)->type(), path + "[]"));
       return are_maps ? arrow::map(arrow::utf8(), item) : arrow::list(item);
     }
+    if (type->id() == Type::DECIMAL128 && !widens_decimals_) return type;
     const TypePtr wider = Candidate(*type, incoming);
     return IsSafeWidening(*type, *wider) && !std::ranges::contains(fixed_, path) ? wider : type;
   }
@@ -76,6 +78,7 @@ class Widener {
   }
 
   std::span<const std::string> fixed_;
+  bool widens_decimals_;
 };
 
 // Rewrites Avro JSON. A named type may be used twice, and only one use may change, so each
@@ -198,8 +201,9 @@ void Describe(const arrow::FieldVector& before, const arrow::FieldVector& after,
 }  // namespace
 
 SchemaPtr WidenColumns(const arrow::Schema& table, const arrow::Schema& incoming,
-                       std::span<const std::string> fixed) {
-  return arrow::schema(Widener(fixed).Fields(table.fields(), incoming.fields(), ""));
+                       std::span<const std::string> fixed, bool widens_decimals) {
+  return arrow::schema(
+      Widener(fixed, widens_decimals).Fields(table.fields(), incoming.fields(), ""));
 }
 
 bool IsSafeWidening(const arrow::DataType& from, const arrow::DataType& to) {

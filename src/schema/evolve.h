@@ -13,7 +13,7 @@ namespace parka {
 // `fixed` keep their types. Whatever else differs is left for the conversion of each value to
 // judge.
 SchemaPtr WidenColumns(const arrow::Schema& table, const arrow::Schema& incoming,
-                       std::span<const std::string> fixed);
+                       std::span<const std::string> fixed, bool widens_decimals);
 
 // Whether every value of `from` is a value of `to`, and Hudi reads old files that way.
 bool IsSafeWidening(const arrow::DataType& from, const arrow::DataType& to);

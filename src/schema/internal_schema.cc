@@ -120,4 +120,13 @@ std::string WithNewestSchema(std::string_view history, std::string_view schema) 
   return Json{{"schemas", std::move(schemas)}}.dump();
 }
 
+std::string HistoryUntil(std::string_view history, std::string_view time) {
+  Json schemas = Json::array();
+  for (const Json& schema : SchemasIn(history)) {
+    if (schema.value("version_id", std::int64_t{0}) <= ParseNumber<std::int64_t>(time))
+      schemas.push_back(schema);
+  }
+  return Json{{"schemas", std::move(schemas)}}.dump();
+}
+
 }  // namespace parka

@@ -18,4 +18,7 @@ std::string EncodeInternalSchema(const arrow::Schema& columns, std::string_view 
 // `history` may be empty.
 std::string WithNewestSchema(std::string_view history, std::string_view schema);
 
+// Without the schemas that came after an instant.
+std::string HistoryUntil(std::string_view history, std::string_view time);
+
 }  // namespace parka

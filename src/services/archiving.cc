@@ -6,8 +6,10 @@
 #include <set>
 
 #include "base/text.h"
+#include "schema/internal_schema.h"
 #include "storage/files.h"
 #include "table/schema_history.h"
+#include "timeline/completion_notes.h"
 #include "txn/instants.h"
 #include "txn/markers.h"
 
@@ -121,14 +123,10 @@ ServiceResults ArchiveIfDue(const ServiceContext& context, const Timeline& timel
     for (const std::string& name : files[instant->time])
       table.store().Delete(locked.timeline->PathOf(name));
   }
+  DeleteStaleCompletionNotes(table.store(), table.Layout().folder);
+
   // A later commit has a history of its own, which includes these.
-  std::string newest;
-  DeleteSchemaHistories(table, [&](const std::string& time) {
-    if (locked.timeline->Find(time) != nullptr && locked.timeline->Find(time)->IsCompleted())
-      newest = std::max(newest, time);
-    return false;
-  });
-  if (newest > last_write)
+  if (Snapshot(table, locked.timeline).schema_history() != nullptr)
     DeleteSchemaHistories(table, [&](const std::string& time) { return time <= last_write; });
   return {result};
 }
@@ -140,10 +138,15 @@ std::shared_ptr<const Timeline> Unarchive(const ServiceContext& context,
   if (!timeline.IsArchived(time)) return locked.timeline;
   // Newest first, so that the active timeline never has a gap.
   std::set<std::string> done;
+  const Snapshot latest(context.table, locked.timeline);
   for (const ArchiveEntry& entry : timeline.archive().EntriesFrom(time) | std::views::reverse) {
-    if (entry.instant.IsWrite() && timeline.IsArchived(entry.instant.time) &&
-        done.insert(entry.instant.time).second)
-      PutArchiveEntry(context.table, entry);
+    if (!entry.instant.IsWrite() || !timeline.IsArchived(entry.instant.time) ||
+        !done.insert(entry.instant.time).second)
+      continue;
+    if (latest.schema_history() != nullptr)
+      SaveSchemaHistory(context.table, entry.instant.time,
+                        HistoryUntil(latest.schema_history()->history_json(), entry.instant.time));
+    PutArchiveEntry(context.table, entry);
   }
   timeline.archive().DropFrom(time);
   return context.table.LoadTimeline();
@@ -164,6 +167,10 @@ ArchiveEntry ToArchiveEntry(const TableRoot& table, const Instant& instant,
 void PutArchiveEntry(const TableRoot& table, const ArchiveEntry& entry) {
   Instant pending = entry.instant;
   const Format& format = table.config.format;
+  if (!format.completion_time_in_name)
+    PutIfAbsent(
+        table.store(),
+        JoinPath(table.Layout().folder, CompletionNoteName(pending.time, pending.completed)), "");
   const std::string name = InstantFileName(pending.time, pending.action, State::kCompleted,
                                            format.completion_time_in_name ? pending.completed : "");
   PutIfAbsent(table.store(), JoinPath(table.Layout().folder, name), entry.metadata);

@@ -28,10 +28,12 @@ constexpr std::chrono::minutes kBatchTime(10);
 // Every commit after it stays readable. Empty if all do.
 std::optional<Horizon> OldestNeeded(const ServiceContext& context, const Timeline& timeline) {
   const CleaningSettings& settings = context.settings.cleaning;
-  Horizon horizon;
+  Horizon horizon = BeforeJavaWriters(context.table, timeline);
+  if (settings.policy == Policy::kFileVersions) return horizon;
   if (settings.policy != Policy::kCommits)
-    horizon.completed_by =
-        context.TimeAgo(settings.policy == Policy::kHours ? hours(settings.hours) : hours(1));
+    horizon.completed_by = std::min(
+        horizon.completed_by.value_or(kKeepNone),
+        context.TimeAgo(settings.policy == Policy::kHours ? hours(settings.hours) : hours(1)));
   if (settings.policy == Policy::kHours) return horizon;
   const std::vector<const Instant*> writes =
       timeline.Writes(/*with_archive=*/std::ssize(timeline.Writes()) <= settings.commits);
@@ -49,8 +51,7 @@ CleanPlan PlanByPolicy(const ServiceContext& context,
                        const std::shared_ptr<const Timeline>& timeline, const Scope& scope) {
   const CleaningSettings& settings = context.settings.cleaning;
   const bool counts_versions = settings.policy == Policy::kFileVersions;
-  const std::optional<Horizon> horizon =
-      counts_versions ? Horizon() : OldestNeeded(context, *timeline);
+  const std::optional<Horizon> horizon = OldestNeeded(context, *timeline);
   const std::vector<const Instant*> writes = timeline->Writes();
   if (!horizon || writes.empty()) return {};
 

@@ -148,7 +148,8 @@ ServiceResults Cluster(const ServiceContext& context, ServiceSteps steps) {
 
   ServiceResults results;
   if (steps != ServiceSteps::kSchedule)
-    results = RunPending(context, service, /*only_neglected=*/false);
+    results =
+        RunPending(context, service, steps == ServiceSteps::kRun ? Adopt::kAll : Adopt::kIdle);
   if (steps == ServiceSteps::kRun) return results;
   // The limit for topping up may be zero, which says nothing of what is small.
   const std::int64_t small = settings.sort_by.empty() ? context.write.max_file_bytes / 6 * 5
@@ -169,7 +170,7 @@ ServiceResults ClusterIfDue(const ServiceContext& context, const Timeline& timel
     return instant.action == service.action && !instant.IsCompleted();
   };
   if (mode == Inline::kRun && std::ranges::any_of(timeline.instants(), is_pending))
-    results = RunPending(context, service, scope.has_value());
+    results = RunPending(context, service, scope ? Adopt::kNeglected : Adopt::kIdle);
 
   const std::int64_t small =
       std::min(context.write.small_file_bytes, context.write.max_file_bytes) / 4;

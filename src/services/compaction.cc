@@ -66,7 +66,8 @@ ServiceResults Compact(const ServiceContext& context, ServiceSteps steps,
   if (context.table.config.type != TableType::kMergeOnRead) return {};
   ServiceResults results;
   if (steps != ServiceSteps::kSchedule)
-    results = RunPending(context, Compaction(), /*only_neglected=*/false);
+    results =
+        RunPending(context, Compaction(), steps == ServiceSteps::kRun ? Adopt::kAll : Adopt::kIdle);
   if (steps == ServiceSteps::kRun) return results;
   const auto is_chosen = [&](const FileSlice& slice) {
     return groups == nullptr || groups->contains(slice.group);
@@ -76,6 +77,10 @@ ServiceResults Compact(const ServiceContext& context, ServiceSteps steps,
   return results;
 }
 
+ServiceResults RunIdleCompactions(const ServiceContext& context) {
+  return RunPending(context, Compaction(), Adopt::kIdle);
+}
+
 ServiceResults CompactIfDue(const ServiceContext& context, const Timeline& timeline, Scope scope) {
   const CompactionSettings& settings = context.settings.compaction;
   const Inline mode = scope ? settings.after_write : Inline::kRun;
@@ -83,7 +88,7 @@ ServiceResults CompactIfDue(const ServiceContext& context, const Timeline& timel
   ServiceResults results;
   if (mode == Inline::kRun &&
       std::ranges::contains(timeline.instants(), Action::kCompaction, &Instant::action))
-    results = RunPending(context, Compaction(), scope.has_value());
+    results = RunPending(context, Compaction(), scope ? Adopt::kNeglected : Adopt::kIdle);
 
   const std::vector<const Instant*> commits = DeltaCommitsSinceCompaction(timeline);
   const bool has_enough_commits = settings.commits && std::ssize(commits) >= settings.commits;

@@ -4,17 +4,15 @@
 
 #include "base/fail.h"
 #include "storage/files.h"
-#include "txn/repair.h"
 #include "txn/transaction.h"
 
 namespace parka {
 
 ServiceContext::Locked ServiceContext::Lock() const {
-  auto lock = locking().Lock(table);
   RefuseMetadataTable(table);
-  if (table.WasUpgraded()) Fail(ErrorKind::kIo, "{} has just been upgraded; try again", table.path);
-  auto timeline = RepairTable(table, *lock);
-  return {std::move(lock), std::move(timeline)};
+  Locked locked = LockAndRepair(table, locking());
+  if (!locked.timeline) Fail(ErrorKind::kIo, "{} has just been upgraded; try again", table.path);
+  return locked;
 }
 
 std::string ServiceContext::TimeAgo(std::chrono::milliseconds age) const {

@@ -10,7 +10,7 @@
 
 #include "parka/services.h"
 #include "table/snapshot.h"
-#include "txn/table_lock.h"
+#include "txn/repair.h"
 #include "write/settings.h"
 
 namespace parka {
@@ -81,11 +81,7 @@ struct ServiceSettings {
 using Scope = std::optional<std::set<std::string>>;
 
 struct ServiceContext {
-  // The table with the lock held and what dead writers left repaired.
-  struct Locked {
-    std::shared_ptr<const TableLock> lock;
-    std::shared_ptr<const Timeline> timeline;
-  };
+  using Locked = LockedTable;
 
   Locked Lock() const;
   Locking locking() const { return {write.lock_patience}; }

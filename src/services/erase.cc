@@ -58,12 +58,15 @@ CleanPlan PlanErasure(const TableRoot& table, const std::shared_ptr<const Timeli
     partitions.insert(holder.group.partition);
   }
   const Snapshot latest(table, timeline);
+  const Snapshot oldest = latest.At(BeforeJavaWriters(table, *timeline));
   const FirstKept first_kept =
       [&](const FileGroupId& group,
           std::span<const std::string> bases) -> std::optional<std::string> {
     if (!groups.contains(group)) return std::nullopt;
-    if (latest.IsReplaced(group)) return kKeepNone;
-    return bases.empty() ? std::nullopt : std::optional(bases.back());
+    if (oldest.IsReplaced(group)) return kKeepNone;
+    const auto seen = std::ranges::find_last_if(
+        bases, [&](const std::string& base) { return oldest.Sees(base); });
+    return seen.empty() ? std::nullopt : std::optional(seen.front());
   };
   CleanPlan plan{.policy = "KEEP_LATEST_FILE_VERSIONS",
                  .last_commit = timeline->Writes().back()->time};

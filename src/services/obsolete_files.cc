@@ -5,6 +5,7 @@
 
 #include "storage/files.h"
 #include "timeline/clean_documents.h"
+#include "txn/table_lock.h"
 
 namespace parka {
 namespace {
@@ -26,6 +27,14 @@ std::string SliceOf(const Snapshot& latest, const DataFile& file,
 }
 
 }  // namespace
+
+Horizon BeforeJavaWriters(const TableRoot& table, const Timeline& timeline) {
+  for (const Instant& instant : timeline.instants()) {
+    if (instant.IsWrite() && !instant.IsCompleted() && IsJavaWriterAlive(table, instant.time))
+      return {.completed_by = instant.time};
+  }
+  return {};
+}
 
 std::map<std::string, std::string> SparedFiles(const Timeline& timeline) {
   std::map<std::string, std::string> spared;

@@ -17,6 +17,10 @@ using FirstKept = std::function<std::optional<std::string>(const FileGroupId&,
                                                            std::span<const std::string> bases)>;
 inline constexpr const char* kKeepNone = "~";
 
+// The latest state that no running Java writer can be reading. Such a writer would take a missing
+// file's keys for new ones, where Parka's notices and starts again.
+Horizon BeforeJavaWriters(const TableRoot& table, const Timeline& timeline);
+
 // The files that savepoints and pending plans need, with the reason.
 std::map<std::string, std::string> SparedFiles(const Timeline& timeline);
 

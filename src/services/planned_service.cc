@@ -141,17 +141,27 @@ ServiceResults Run(const ServiceContext& context, const PlannedService& service,
   return {result};
 }
 
-bool IsNeglected(const ServiceContext& context, const Timeline& timeline, const Instant& planned,
-                 ServicePlan::Origin origin) {
-  if (origin == ServicePlan::Origin::kRunAtOnce ||
-      (origin == ServicePlan::Origin::kScheduled && planned.state == State::kInflight))
+bool MayAdopt(const ServiceContext& context, const Timeline& timeline, const Instant& planned,
+              ServicePlan::Origin origin, Adopt adopt) {
+  using enum ServicePlan::Origin;
+  const bool is_begun = planned.state == State::kInflight;
+  if (adopt == Adopt::kAll || origin == kRunAtOnce || (origin == kScheduled && is_begun))
     return true;
-  const auto commits = std::ranges::count_if(
-      timeline.Writes(), [&](const Instant* write) { return write->time > planned.time; });
-  // A lone Java writer runs its plans without a heartbeat.
-  return commits >= kNeglectedAfterCommits &&
-         (origin != ServicePlan::Origin::kForeign ||
-          planned.time < context.TimeAgo(std::chrono::hours(1)));
+  if (origin == kForeign && (is_begun || adopt == Adopt::kNeglected)) {
+    constexpr std::int64_t kLongestJavaRunMs = 3'600'000;
+    const std::optional<FileInfo> file =
+        context.table.store().Stat(timeline.PathOf(planned.file_name));
+    if (!file || context.table.runtime.clock->NowMs() - file->modified_ms < kLongestJavaRunMs) {
+      if (adopt == Adopt::kIdle)
+        context.table.runtime.observer->Notice(std::format(
+            "Java may be running the plan {}; if it is not, --run takes it over", planned.time));
+      return false;
+    }
+  }
+  return adopt == Adopt::kIdle ||
+         std::ranges::count_if(timeline.Writes(), [&](const Instant* write) {
+           return write->time > planned.time;
+         }) >= kNeglectedAfterCommits;
 }
 
 }  // namespace
@@ -186,14 +196,13 @@ ServiceResults Schedule(const ServiceContext& context, const PlannedService& ser
 }
 
 ServiceResults RunPending(const ServiceContext& context, const PlannedService& service,
-                          bool only_neglected) {
+                          Adopt adopt) {
   const auto is_ours = [&](const Timeline& timeline, const Instant* instant) {
     if (instant == nullptr || instant->IsCompleted() ||
         CompletedAction(instant->action) != CompletedAction(service.action))
       return false;
     const ServicePlan plan = timeline.ReadServicePlan(*instant);
-    return !plan.groups.empty() &&
-           (!only_neglected || IsNeglected(context, timeline, *instant, plan.origin)) &&
+    return !plan.groups.empty() && MayAdopt(context, timeline, *instant, plan.origin, adopt) &&
            !IsWriterAlive(context.table, instant->time);
   };
   ServiceResults results;

@@ -30,10 +30,16 @@ using ChooseSlices = std::function<ServicePlan(std::span<const FileSlice>)>;
 ServiceResults Schedule(const ServiceContext& context, const PlannedService& service,
                         const Scope& scope, const ChooseSlices& choose, bool runs);
 
-// Runs the pending plans that nobody is running. With `only_neglected`, it leaves those that seem
-// meant for someone else, until they have held the timeline up for long.
+// Which of the pending plans without a heartbeat to run. Java's services have none.
+enum class Adopt : std::uint8_t {
+  kNeglected,  // Not those that seem meant for someone else, until they have held the timeline up
+               // for long.
+  kIdle,       // Not those that Java may be running.
+  kAll,
+};
+
 ServiceResults RunPending(const ServiceContext& context, const PlannedService& service,
-                          bool only_neglected);
+                          Adopt adopt);
 
 PlannedSlice ToPlanned(const FileSlice& slice);
 

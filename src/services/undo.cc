@@ -8,6 +8,7 @@
 #include "services/archiving.h"
 #include "services/cleaning.h"
 #include "table/retention.h"
+#include "timeline/completion_notes.h"
 #include "txn/instants.h"
 #include "txn/rollback.h"
 
@@ -184,6 +185,7 @@ ServiceResults Restore(const ServiceContext& context, const std::string& time) {
   locked.lock->RequireHeld();
   PutPending(table, restore, State::kRequested, EncodeRestorePlan(plan));
   FinishRestore(table, *locked.lock, *table.LoadTimeline(), restore);
+  DeleteStaleCompletionNotes(table.store(), table.Layout().folder);
   ForgetCleaningProgress(table);
   result.instant = restore.time;
   return {result};

@@ -5,12 +5,15 @@
 #include <ranges>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "index/key_scheme.h"
 #include "services/archiving.h"
 #include "services/cleaning.h"
 #include "services/clustering.h"
 #include "services/compaction.h"
+#include "slice/slice_reader.h"
 #include "table/new_properties.h"
+#include "timeline/completion_notes.h"
 #include "txn/instants.h"
 #include "write/context.h"
 
@@ -30,6 +33,30 @@ void RefuseBareKeys(const Snapshot& snapshot, const TableConfig& upgraded) {
        "the table's keys are stored as '7' rather than '{}:7', which Java would not find at "
        "version 9; stay at version 8, or copy the rows into a new table",
        config.keys.key_fields[0]);
+}
+
+// The releases for version 6 and for later ones hash a key with a comma or colon differently.
+void RefuseMovedBuckets(const Snapshot& snapshot) {
+  if (!snapshot.table().config.format.logs_named_by_slice || !snapshot.schema() ||
+      !LooksBucketed(snapshot))
+    return;
+  const MergeRule rule = ResolveMergeRule(snapshot.table().config);
+  Buckets buckets = LearnKeyScheme(snapshot, rule, {}).buckets.value();
+  buckets.splits_at_every_comma = false;
+  for (const FileSlice& slice : snapshot.Slices(ListTable(snapshot.table()))) {
+    SliceReader(snapshot, rule, slice,
+                KeepColumns(*snapshot.schema()->stored, std::vector<std::string>{kRecordKeyColumn}))
+        .ForEachBatch([&](const BatchPtr& batch) {
+          const KeysPtr keys = FirstAsKeys(*batch);
+          for (std::int64_t row = 0; row < keys->length(); ++row) {
+            if (buckets.Of(keys->GetView(row)) == BucketOfFileId(slice.group.file_id)) continue;
+            Fail(ErrorKind::kBadInput,
+                 "after an upgrade, the key {} would belong in another bucket; copy the rows into "
+                 "a new table instead",
+                 Quote(keys->GetView(row)));
+          }
+        });
+  }
 }
 
 // Copying a table of version 6 makes all its commits seem to have completed at that moment. Taken
@@ -84,6 +111,7 @@ void DeleteOldTimeline(const TableRoot& table) {
     if (!file.is_folder && ParseInstantFileName(file.name))
       table.store().Delete(table.MetaPath(file.name));
   }
+  DeleteStaleCompletionNotes(table.store(), table.MetaPath(""));
   if (table.Layout().archive_folder != table.MetaPath("archived"))
     table.store().Delete(table.MetaPath("archived"));
 }
@@ -128,7 +156,9 @@ ServiceResults Upgrade(const ServiceContext& context, int version) {
   RequireWritable(table);
   const TableRoot upgraded{table.path, table.runtime,
                            TableConfig::FromProperties(UpgradedProperties(table.config, version))};
-  RefuseBareKeys(Snapshot(table, table.LoadTimeline()), upgraded.config);
+  const Snapshot snapshot(table, table.LoadTimeline());
+  RefuseBareKeys(snapshot, upgraded.config);
+  RefuseMovedBuckets(snapshot);
 
   ServiceResults results;
   for (int tries = 0; tries < kMostTries; ++tries) {

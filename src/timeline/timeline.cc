@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "storage/files.h"
+#include "timeline/completion_notes.h"
 
 namespace parka {
 namespace {
@@ -17,12 +18,16 @@ constexpr std::size_t kLongListing = 256;
 
 std::vector<Instant> ListInstantFiles(Store& store, const TimelineLayout& layout) {
   std::vector<Instant> files;
-  for (const FileInfo& file : store.List(layout.folder)) {
+  const std::vector<FileInfo> listed = store.List(layout.folder);
+  const std::map<std::string, std::string> notes = ParseCompletionNotes(listed);
+  for (const FileInfo& file : listed) {
     std::optional<Instant> instant = ParseInstantFileName(file.name);
     if (!instant) continue;
     if (instant->IsCompleted() && instant->completed.empty()) {
       instant->completed =
-          std::max(instant->time, FormatInstantTime(file.modified_ms, layout.zone));
+          notes.contains(instant->time)
+              ? notes.at(instant->time)
+              : std::max(instant->time, FormatInstantTime(file.modified_ms, layout.zone));
     }
     instant->file_size = file.size;
     files.push_back(*std::move(instant));
@@ -74,6 +79,7 @@ Timeline::Timeline(std::shared_ptr<Store> store, TimelineLayout layout)
   }
   HideWhatIsBeingRestored();
   FindFirstWrite();
+  FindFencedWrites();
 }
 
 Timeline::Timeline(const Timeline& base, const Instant& completed, CommitMetadata commit)
@@ -81,7 +87,8 @@ Timeline::Timeline(const Timeline& base, const Instant& completed, CommitMetadat
       layout_(base.layout_),
       archive_(base.archive_),
       instants_(base.instants_),
-      first_write_(base.first_write_) {
+      first_write_(base.first_write_),
+      fenced_(base.fenced_) {
   std::erase_if(instants_, [&](const Instant& instant) { return instant.time == completed.time; });
   instants_.insert(std::ranges::upper_bound(instants_, completed.time, {}, &Instant::time),
                    completed);
@@ -112,6 +119,21 @@ void Timeline::FindFirstWrite() {
   if (!writes.empty()) first_write_ = writes.back()->time;
 }
 
+// A writer that was rolled back alive may go on making files until it finds out. A service that was
+// rolled back may have run again under the same time, which only the archive tells.
+void Timeline::FindFencedWrites() {
+  for (const Instant& rollback : instants_) {
+    if (rollback.action != Action::kRollback) continue;
+    const BufferPtr plan = ReadIfPresent(
+        *store_, PathOf(InstantFileName(rollback.time, rollback.action, State::kRequested)));
+    if (!plan || plan->size() == 0) continue;
+    const std::string target = Decoding(PathOf(rollback.file_name), ErrorKind::kCorrupt, [&] {
+      return ParseRollbackPlan(std::string_view(*plan)).target_time;
+    });
+    if (IsArchived(target) && !ArchivedWrites().contains(target)) fenced_.push_back(target);
+  }
+}
+
 const Instant* Timeline::Find(std::string_view time) const {
   const auto found = std::ranges::lower_bound(instants_, time, std::less<>(), &Instant::time);
   const bool matches =
@@ -120,7 +142,7 @@ const Instant* Timeline::Find(std::string_view time) const {
 }
 
 bool Timeline::IsArchived(std::string_view time) const {
-  return time < first_write_ && Find(time) == nullptr;
+  return time < first_write_ && Find(time) == nullptr && !std::ranges::contains(fenced_, time);
 }
 
 const Instant* Timeline::FindWrite(std::string_view time) const {

@@ -84,6 +84,7 @@ class Timeline {
 
   void HideWhatIsBeingRestored();
   void FindFirstWrite();
+  void FindFencedWrites();
   void WithFile(const std::string& name, const std::function<void(std::string_view)>& use) const;
   const Archived& ArchivedWrites() const;
 
@@ -92,6 +93,7 @@ class Timeline {
   std::shared_ptr<const Archive> archive_;
   std::vector<Instant> instants_;
   std::string first_write_;
+  std::vector<std::string> fenced_;  // Older than that, but rolled back rather than archived.
 
   mutable std::recursive_mutex mutex_;
   mutable std::optional<Archived> archived_;

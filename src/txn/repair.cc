@@ -94,13 +94,31 @@ void RemoveLeftovers(const TableRoot& table, const Timeline& timeline) {
   }
 }
 
+// Java takes its instant first, and only later notes from which commit on it must look for
+// conflicts. It would miss one that began and ended in between, and its own files would be hidden
+// behind that one's. The inflight file is the first sign that it is past that point.
+bool IsJavaStarting(const TableRoot& table, const Timeline& timeline) {
+  constexpr std::int64_t kLongestStartMs = 30'000;
+  const std::string recently =
+      FormatInstantTime(table.runtime.clock->NowMs() - kLongestStartMs, timeline.layout().zone);
+  return std::ranges::any_of(timeline.instants(), [&](const Instant& instant) {
+    return instant.IsWrite() && instant.state == State::kRequested && instant.time > recently &&
+           IsJavaWriterAlive(table, instant.time);
+  });
+}
+
 }  // namespace
 
-std::shared_ptr<const Timeline> RepairTable(const TableRoot& table, const TableLock& lock) {
-  std::shared_ptr<const Timeline> timeline = table.LoadTimeline();
-  while (RepairOne(table, lock, *timeline)) timeline = table.LoadTimeline();
-  RemoveLeftovers(table, *timeline);
-  return timeline;
+LockedTable LockAndRepair(const TableRoot& table, const Locking& locking) {
+  for (;; table.runtime.clock->Sleep(std::chrono::milliseconds(50))) {
+    LockedTable locked{locking.Lock(table)};
+    if (table.WasUpgraded()) return locked;
+    do {
+      locked.timeline = table.LoadTimeline();
+    } while (RepairOne(table, *locked.lock, *locked.timeline));
+    RemoveLeftovers(table, *locked.timeline);
+    if (locking.held || !IsJavaStarting(table, *locked.timeline)) return locked;
+  }
 }
 
 }  // namespace parka

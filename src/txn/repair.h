@@ -6,8 +6,15 @@
 
 namespace parka {
 
-// Finishes interrupted rollbacks and restores, rolls back the writes of dead writers, and removes
-// the markers and heartbeats that those left. Returns the timeline as it is afterwards.
-std::shared_ptr<const Timeline> RepairTable(const TableRoot& table, const TableLock& lock);
+struct LockedTable {
+  std::shared_ptr<const TableLock> lock;
+  std::shared_ptr<const Timeline>
+      timeline;  // Null if the table has been upgraded since it was opened.
+};
+
+// Takes the lock, at a moment when an instant may begin. It finishes interrupted rollbacks and
+// restores, rolls back the writes of dead writers, and removes the markers and heartbeats that
+// those left.
+LockedTable LockAndRepair(const TableRoot& table, const Locking& locking);
 
 }  // namespace parka

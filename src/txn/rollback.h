@@ -10,7 +10,7 @@ namespace parka {
 RollbackPlan PlanRollback(const TableRoot& table, const Timeline& timeline, const Instant& write);
 
 // Undoes a write, pending or completed, and records that as a rollback instant, which it returns.
-// A service loses its plan too. If the process dies on the way, RepairTable() carries on.
+// A service loses its plan too. If the process dies on the way, the next repair carries on.
 std::string RollBack(const TableRoot& table, const TableLock& lock, const Timeline& timeline,
                      const Instant& write);
 

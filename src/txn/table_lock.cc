@@ -61,6 +61,11 @@ bool IsWriterAlive(const TableRoot& table, std::string_view time) {
   return file && table.runtime.clock->NowMs() - file->modified_ms <= kHeartbeatLifeMs;
 }
 
+bool IsJavaWriterAlive(const TableRoot& table, std::string_view time) {
+  return table.store().ProbeLease(HeartbeatPath(table, time)) == LeaseState::kForeign &&
+         IsWriterAlive(table, time);
+}
+
 std::string HeartbeatPath(const TableRoot& table, std::string_view time) {
   return JoinPath(table.MetaPath(".heartbeat"), time);
 }

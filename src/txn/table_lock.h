@@ -38,6 +38,7 @@ std::unique_ptr<Lease> StartHeartbeat(const TableRoot& table, std::string_view t
 
 // As in Java, a writer with no heartbeat counts as dead.
 bool IsWriterAlive(const TableRoot& table, std::string_view time);
+bool IsJavaWriterAlive(const TableRoot& table, std::string_view time);
 
 std::string HeartbeatPath(const TableRoot& table, std::string_view time);
 

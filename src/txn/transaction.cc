@@ -61,9 +61,8 @@ std::expected<Transaction, Conflict> Transaction::Begin(SnapshotPtr planned_on, 
                                                         Footprint footprint, Locking locking) {
   Transaction txn(std::move(planned_on), action, std::move(footprint), std::move(locking));
   const TableRoot& table = txn.table();
-  const auto lock = txn.locking_.Lock(table);
-  if (table.WasUpgraded()) return std::unexpected(Conflict{"the table has been upgraded", true});
-  const auto timeline = RepairTable(table, *lock);
+  const auto [lock, timeline] = LockAndRepair(table, txn.locking_);
+  if (!timeline) return std::unexpected(Conflict{"the table has been upgraded", true});
   txn.instant_.time = timeline->NextTime(*table.runtime.clock);
   if (auto conflict = FindConflict(*txn.planned_on_, *timeline, txn.footprint_, txn.time()))
     return std::unexpected(*conflict);
@@ -154,11 +153,13 @@ std::expected<std::string, Conflict> Transaction::Commit(const CommitMetadata& c
 bool Transaction::IsFenced(const Timeline& timeline) const {
   const Instant* own = timeline.Find(time());
   const auto targets_it = [&](const Instant& other) {
-    if (other.IsCompleted() ||
-        (other.action != Action::kRollback && other.action != Action::kRestore))
+    if (other.action != Action::kRollback)
+      return other.action == Action::kRestore && !other.IsCompleted();
+    // Java takes a plan over by rolling its files back, and then makes it inflight again.
+    if (other.IsCompleted() &&
+        (!footprint_.moves_rows_only || planned_on_->timeline().Find(other.time) != nullptr))
       return false;
-    return other.action == Action::kRestore ||
-           timeline.ParseFile(other, State::kRequested, ParseRollbackPlan).target_time == time();
+    return timeline.ParseFile(other, State::kRequested, ParseRollbackPlan).target_time == time();
   };
   return own == nullptr || own->state != State::kInflight || !heartbeat_->IsHeld() ||
          std::ranges::any_of(timeline.instants(), targets_it);

@@ -74,7 +74,7 @@ TEST_P(Services, GiveWholeAnswersOrNameTheOldestCommit) {
       HasSubstr("oldest readable commit"));
   EXPECT_THAT(ErrorOf(ErrorKind::kBadInput, [&] { table_.Read({.as_of = writes[1].instant}); }),
               HasSubstr("oldest readable commit"));
-  EXPECT_THAT(RowsOf(table_.Read({.as_of = writes[4].instant})), ElementsAre("1,5,oslo,v5"));
+  EXPECT_THAT(RowsOf(table_.Read({.as_of = writes[5].instant})), ElementsAre("1,6,oslo,v6"));
 }
 
 TEST_P(Services, CleanByEachPolicyAndSpareASavepoint) {
@@ -114,6 +114,16 @@ TEST_P(Services, RestoreAnArchivedCommitWithoutASavepoint) {
   table_.Rollback();
   UpdateKeyOne(8, kShortTimeline);
   EXPECT_THAT(RowsOf(table_.Changes({.cdc = true})), SizeIs(10));
+}
+
+TEST_P(Services, RestorePastTheArchiveWithRenamedColumns) {
+  UpdateKeyOne(1);
+  table_.Alter({{ColumnChange::Kind::kRename, "note", "remark"}}).value();
+  const std::string kept = table_.Upsert(Text("id,ts,city,remark\n2,1,oslo,b\n")).value().instant;
+  table_.Alter({{ColumnChange::Kind::kRename, "remark", "note"}}).value();
+  UpdateKeyOne(8, kShortTimeline);
+  table_.Restore(kept);
+  EXPECT_THAT(RowsOf(table_.Read({.select = {.columns = {"remark"}}})), ElementsAre("b", "v1"));
 }
 
 TEST_P(Services, KeepAClusteringUntilItsInputIsCleaned) {

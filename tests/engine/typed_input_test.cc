@@ -39,20 +39,19 @@ TEST_F(TypedInput, TakesTheNearestTypeThatAvroHas) {
 }
 
 TEST_F(TypedInput, ConvertsNumbersOnlyWithoutLoss) {
-  Upsert(arrow::int32(), "[[1, 1]]");
-  Upsert(arrow::int64(), "[[2, 2]]");
+  Upsert(arrow::int64(), "[[1, 1]]");
+  Upsert(arrow::int32(), "[[2, 2]]");
   Upsert(arrow::float64(), "[[3, 3.0], [4, null]]");
-  EXPECT_THAT(Refusal(arrow::int64(), "[[5, 5], [6, 6], [7, 3000000000], [8, 4000000000]]"),
-              HasSubstr("row 3: column 'value': '3000000000' does not fit the table's type, int"));
-  EXPECT_THAT(Refusal(arrow::float64(), "[[5, 5.5]]"),
-              HasSubstr("row 1: column 'value': '5.5' does not fit"));
+  EXPECT_THAT(
+      Refusal(arrow::float64(), "[[5, 5], [6, 6], [7, 7.5], [8, 8.5]]"),
+      HasSubstr("row 3: column 'value': the double '7.5' does not fit the table's type, long"));
   EXPECT_THAT(Refusal(arrow::utf8(), R"([[5, null], [6, "6"]])"),
-              HasSubstr("row 2: column 'value': found type string where the table has int"));
+              HasSubstr("row 2: column 'value': found type string where the table has long"));
   EXPECT_THAT(RowsOf(table_.Read()), ElementsAre("1,1", "2,2", "3,3", "4,"));
 }
 
 TEST_F(TypedInput, NeverRoundsADecimal) {
-  Upsert(arrow::decimal128(10, 2), R"([[1, "12.34"]])");
+  Upsert(arrow::decimal128(38, 2), R"([[1, "12.34"]])");
   Upsert(arrow::decimal128(20, 4), R"([[2, "56.7800"]])");
   Upsert(arrow::int64(), "[[3, 7]]");
   EXPECT_THAT(Refusal(arrow::decimal128(20, 4), R"([[4, "56.7891"]])"),

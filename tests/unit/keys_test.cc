@@ -19,6 +19,12 @@ TEST(Buckets, AreThoseThatJavaPicks) {
   EXPECT_EQ((Buckets{256, {"a", "b"}}.Of("a:y,b::::")), 98);
 }
 
+TEST(Buckets, AreThoseOfOlderReleasesInVersionSix) {
+  EXPECT_EQ((Buckets{256, {"a", "b"}, true}.Of("a:x,1,b:p")),
+            (Buckets{256, {"a", "b", "c"}}.Of("a:x,b:1,c:p")));
+  EXPECT_EQ((Buckets{256, {"id"}, true}.Of("id:1")), (Buckets{256, {"id"}}.Of("1")));
+}
+
 TEST(Buckets, AreFoundFromEnoughKeysAndNotGuessedFromFew) {
   const Buckets truth{12, {"b"}};
   std::vector<BucketedKey> keys;
