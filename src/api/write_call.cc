@@ -6,6 +6,8 @@
 #include <set>
 #include <utility>
 
+#include <arrow/type.h>
+
 #include "api/background.h"
 #include "api/definition.h"
 #include "base/fail.h"

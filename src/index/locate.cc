@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "index/fetch.h"

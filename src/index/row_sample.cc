@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <arrow/record_batch.h>
+
 #include "slice/slice_reader.h"
 
 namespace parka {

@@ -5,6 +5,8 @@
 #include <ranges>
 #include <set>
 
+#include <arrow/buffer.h>
+
 #include "base/text.h"
 #include "schema/internal_schema.h"
 #include "storage/files.h"

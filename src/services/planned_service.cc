@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/parallel.h"
+#include "slice/log_blocks.h"
 #include "txn/instants.h"
 #include "txn/markers.h"
 #include "txn/rollback.h"
@@ -52,7 +53,9 @@ FileSlice LookUp(const Snapshot& snapshot, const PlannedSlice& planned) {
     if (!file) continue;
     const std::string path = snapshot.table().DataPath(planned.group.partition, name);
     const std::optional<FileInfo> found = snapshot.table().store().Stat(path);
-    if (!found && file->is_log() && !snapshot.Sees(file->instant)) continue;  // Rolled back since.
+    if (!found && file->is_log() &&
+        (!snapshot.Sees(file->instant) || IsUncommittedLog(snapshot, *file)))
+      continue;  // Rolled back since.
     if (!found) Fail(ErrorKind::kCorrupt, "{} is missing, and a pending plan needs it", path);
     file->size = found->size;
     (file->is_log() ? slice.logs.emplace_back() : slice.base.emplace()) = *std::move(file);

@@ -108,7 +108,10 @@ std::vector<const Instant*> WithDependents(const TableRoot& table, const Timelin
     if (!other.IsWrite() || &other == &target) continue;
     // A write that began after a service was planned may rest on it, whenever that completed.
     const std::string& since = IsService(timeline, target) ? target.time : target.completed;
-    if (IsService(timeline, other) ? other.time > target.time : !other.IsCompleted()) {
+    // A service leaves out a write that was still running, unless logs are named by their slice.
+    const bool was_left_out = !table.config.format.logs_named_by_slice && other.time < since;
+    if (IsService(timeline, other) ? other.time > target.time && !was_left_out
+                                   : !other.IsCompleted()) {
       undone.push_back(&other);
     } else if (!IsService(timeline, other) && other.completed > since) {
       Fail(ErrorKind::kBadInput,
@@ -147,6 +150,10 @@ ServiceResults Rollback(const ServiceContext& context, const std::optional<std::
   }
   const std::vector<const Instant*> undone =
       WithDependents(table, *locked.timeline, *locked.timeline->Find(target.time));
+  for (const Instant* write : undone) {
+    if (write->IsCompleted() && write->time != target.time)
+      RequireReadable(table, locked.timeline, Horizon::Before(*write));
+  }
   ServiceResult result = Describe(context, *locked.timeline, "rollback", undone);
   for (std::size_t i = 0; i < undone.size() && !context.dry_run; ++i) {
     const auto timeline = table.LoadTimeline();

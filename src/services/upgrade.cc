@@ -4,6 +4,8 @@
 #include <map>
 #include <ranges>
 
+#include <arrow/array.h>
+
 #include "base/fail.h"
 #include "base/text.h"
 #include "index/key_scheme.h"

@@ -1,5 +1,6 @@
 #include "slice/cdc_writer.h"
 
+#include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>

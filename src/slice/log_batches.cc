@@ -1,5 +1,6 @@
 #include "slice/log_batches.h"
 
+#include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>

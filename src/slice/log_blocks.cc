@@ -88,6 +88,19 @@ std::vector<LiveBlock> InApplyingOrder(std::vector<LiveBlock> blocks) {
 
 }  // namespace
 
+bool IsUncommittedLog(const Snapshot& snapshot, const DataFile& log) {
+  // Where Parka's token has the end of the instant, Java's has a small stage number.
+  constexpr std::size_t kFewestDigits = 7;
+  const std::vector<std::string> token = Split(log.write_token, '-');
+  if (!snapshot.table().config.format.logs_named_by_slice || token.size() != 3 ||
+      token[1].size() < kFewestDigits)
+    return false;
+  return std::ranges::none_of(snapshot.timeline().Writes(/*with_archive=*/true),
+                              [&](const Instant* write) {
+                                return Split(WriteToken(0, 0, write->time), '-')[1] == token[1];
+                              });
+}
+
 std::vector<LiveBlock> LoadLiveBlocks(const Snapshot& snapshot, const FileSlice& slice) {
   const bool fits_in_memory =
       slice.LogBytes() <= Scratch(snapshot.table().runtime).work_bytes() / 4;
@@ -95,7 +108,13 @@ std::vector<LiveBlock> LoadLiveBlocks(const Snapshot& snapshot, const FileSlice&
   for (const DataFile& log : slice.logs) {
     const std::string path = snapshot.table().DataPath(slice.group.partition, log.name);
     Decoding(path, ErrorKind::kCorrupt, [&] {
-      std::shared_ptr<arrow::io::RandomAccessFile> file = snapshot.table().store().Open(path);
+      std::shared_ptr<arrow::io::RandomAccessFile> file;
+      try {
+        file = snapshot.table().store().Open(path);
+      } catch (const Error&) {
+        if (IsUncommittedLog(snapshot, log)) return;
+        throw;
+      }
       const BufferPtr whole =
           fits_in_memory ? Check(file->ReadAt(0, Check(file->GetSize()))) : nullptr;
       if (whole) file = std::make_shared<arrow::io::BufferReader>(whole);

@@ -18,4 +18,8 @@ struct LiveBlock {
 // Throws Error(kCorrupt), naming the file, if committed blocks are damaged or cut off.
 std::vector<LiveBlock> LoadLiveBlocks(const Snapshot& snapshot, const FileSlice& slice);
 
+// A version 6 slice takes in the logs of uncommitted writes too, and a writer that finds itself
+// rolled back deletes its own. Whether the log's name shows that it is such a one.
+bool IsUncommittedLog(const Snapshot& snapshot, const DataFile& log);
+
 }  // namespace parka

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 
 #include "spill/shuffle.h"

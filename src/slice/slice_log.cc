@@ -1,5 +1,8 @@
 #include "slice/slice_log.h"
 
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
 namespace parka {
 
 SliceLog::SliceLog(const TableConfig& config, const MergeRule& rule,

@@ -23,8 +23,8 @@ Folder ListFolder(const TableRoot& table, const std::string& partition) {
     } else if (std::optional<DataFile> file = ParseDataFileName(entry.name)) {
       file->size = entry.size;
       folder.content.files.push_back(*std::move(file));
-    } else if ((file = ParseCdcFileName(entry.name))) {
-      folder.content.cdc_files.push_back(*std::move(file));
+    } else if (std::optional<DataFile> cdc = ParseCdcFileName(entry.name)) {
+      folder.content.cdc_files.push_back(*std::move(cdc));
     }
   }
   return folder;

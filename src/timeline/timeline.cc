@@ -55,6 +55,10 @@ std::vector<Instant> FurthestStates(std::vector<Instant> files) {
   return std::views::values(furthest) | std::ranges::to<std::vector>();
 }
 
+bool IsUndoing(const Instant& instant) {
+  return instant.action == Action::kRollback || instant.action == Action::kRestore;
+}
+
 // Archiving may pass over a savepointed commit, which then does not mark where it stopped.
 bool IsSavepointed(const std::vector<Instant>& instants, std::size_t i) {
   return i + 1 < instants.size() && instants[i + 1].time == instants[i].time;
@@ -122,15 +126,21 @@ void Timeline::FindFirstWrite() {
 // A writer that was rolled back alive may go on making files until it finds out. A service that was
 // rolled back may have run again under the same time, which only the archive tells.
 void Timeline::FindFencedWrites() {
-  for (const Instant& rollback : instants_) {
-    if (rollback.action != Action::kRollback) continue;
-    const BufferPtr plan = ReadIfPresent(
-        *store_, PathOf(InstantFileName(rollback.time, rollback.action, State::kRequested)));
+  for (const Instant& undoing : instants_) {
+    if (!IsUndoing(undoing)) continue;
+    const std::string path =
+        PathOf(InstantFileName(undoing.time, undoing.action, State::kRequested));
+    const BufferPtr plan = ReadIfPresent(*store_, path);
     if (!plan || plan->size() == 0) continue;
-    const std::string target = Decoding(PathOf(rollback.file_name), ErrorKind::kCorrupt, [&] {
-      return ParseRollbackPlan(std::string_view(*plan)).target_time;
+    const std::vector<RollbackPlan> undone = Decoding(path, ErrorKind::kCorrupt, [&] {
+      const std::string_view bytes(*plan);
+      return undoing.action == Action::kRestore ? ParseRestorePlan(bytes).undone
+                                                : std::vector{ParseRollbackPlan(bytes)};
     });
-    if (IsArchived(target) && !ArchivedWrites().contains(target)) fenced_.push_back(target);
+    for (const RollbackPlan& write : undone) {
+      if (IsArchived(write.target_time) && !ArchivedWrites().contains(write.target_time))
+        fenced_.push_back(write.target_time);
+    }
   }
 }
 
@@ -250,16 +260,26 @@ const Timeline::Archived& Timeline::ArchivedWrites() const {
   return *archived_;
 }
 
+const Instant* FindUndoneWrite(const Timeline& before, const Timeline& now) {
+  // An undone write may look archived. Reading the archive is slow, so that needs a reason.
+  const std::vector<const Instant*> seen = before.Writes();
+  const bool is_suspect = std::ranges::any_of(now.instants(), IsUndoing) ||
+                          (!seen.empty() && now.IsArchived(seen.back()->time));
+  for (const Instant* write : seen) {
+    if ((is_suspect || !now.IsArchived(write->time)) && now.FindWrite(write->time) == nullptr)
+      return write;
+  }
+  return nullptr;
+}
+
 bool MayHaveLostFiles(const Timeline& before, const Timeline& now) {
   const auto is_new = [&](const Instant& instant) {
     const Instant* known = before.Find(instant.time);
     return known == nullptr || (!known->IsCompleted() && instant.IsCompleted());
   };
-  const auto is_undone = [&](const Instant* write) {
-    return !now.IsArchived(write->time) && now.FindWrite(write->time) == nullptr;
-  };
+
   // The cleaner takes only what a later write has superseded.
-  return std::ranges::any_of(before.Writes(), is_undone) ||
+  return FindUndoneWrite(before, now) != nullptr ||
          (std::ranges::any_of(now.instants(),
                               [&](const Instant& instant) {
                                 return instant.action == Action::kClean &&

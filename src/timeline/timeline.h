@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -100,6 +101,9 @@ class Timeline {
   mutable std::optional<ArchiveBounds> bounds_;
   mutable std::map<std::string, CommitMetadata> commits_;
 };
+
+// A write that had completed in the one and has been undone in the other, or null.
+const Instant* FindUndoneWrite(const Timeline& before, const Timeline& now);
 
 // Whether files that were current in the one may have been deleted by the time of the other.
 bool MayHaveLostFiles(const Timeline& before, const Timeline& now);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <format>
 
+#include <arrow/type.h>
+
 #include "table/schema_history.h"
 
 namespace parka {
@@ -115,13 +117,9 @@ class Judge {
 std::optional<Conflict> FindConflict(const Snapshot& planned_on, const Timeline& now,
                                      const Footprint& footprint, std::string_view time) {
   const std::vector<const Instant*> seen = planned_on.timeline().Writes();
-  for (const Instant* write : seen) {
-    if (now.IsArchived(write->time) ? write == seen.back() && now.FindWrite(write->time) == nullptr
-                                    : now.FindWrite(write->time) == nullptr) {
-      return Conflict{std::format("commit {} has been undone since this write began", write->time),
-                      true};
-    }
-  }
+  if (const Instant* undone = FindUndoneWrite(planned_on.timeline(), now))
+    return Conflict{std::format("commit {} has been undone since this write began", undone->time),
+                    true};
 
   // What has been archived since matters if it had not completed then.
   const auto is_unfinished = [&](const Instant& instant) {

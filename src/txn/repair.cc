@@ -1,5 +1,6 @@
 #include "txn/repair.h"
 
+#include <algorithm>
 #include <format>
 #include <ranges>
 #include <set>

@@ -112,6 +112,8 @@ WritePlan PlanPartitionDelete(const WriteContext& context, std::span<const std::
                                                     : NamesPartition(keys, pattern, partition);
                  });
     chosen.insert_range(named);
+    // It may stand for a partition that another writer is just making.
+    if (named.empty() || pattern.contains('*')) builder.plan().footprint.is_whole_table = true;
     if (named.empty())
       context.runtime().observer->Notice(
           std::format("the table has no partition {}.{}", Quote(pattern),

@@ -4,6 +4,7 @@
 #include <format>
 #include <mutex>
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 #include <nlohmann/json.hpp>

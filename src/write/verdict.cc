@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <arrow/array.h>
+
 namespace parka {
 namespace {
 

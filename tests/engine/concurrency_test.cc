@@ -69,6 +69,25 @@ TEST_P(Writers, RolledBackByAnotherCannotCommit) {
   EXPECT_THAT(RowsOf(table_.Read()), ElementsAre("1,1,oslo,old", "2,2,lima,new"));
 }
 
+TEST_P(Writers, DeletingAPartitionSeeOneMadeMeanwhile) {
+  int locks = 0;
+  const Runtime runtime = HookedRuntime([&](std::string_view /*when*/, const std::string& path) {
+    if (path.ends_with("/lock") && ++locks == 2) table_.Upsert(Trips("3,1,pune,new\n")).value();
+  });
+  Table(path_, runtime).DeletePartitions({"pune"}).value();
+  EXPECT_THAT(RowsOf(table_.Read()), ElementsAre("1,1,oslo,old", "2,1,lima,old"));
+}
+
+TEST_P(Writers, AreRolledBackWithoutTheServicesThatOvertookThem) {
+  UpsertAround(Trips("3,1,pune,late\n"), [&] {
+    table_.Upsert(Trips("2,2,lima,new\n")).value();
+    table_.Compact();
+    table_.Clean({{{"hoodie.clean.fileversions.retained", "1"}}});
+  }).value();
+  table_.Rollback();
+  EXPECT_THAT(RowsOf(table_.Read()), ElementsAre("1,1,oslo,old", "2,2,lima,new"));
+}
+
 TEST_P(Writers, LeaveAJavaWriterAloneUntilItsHeartbeatExpires) {
   const std::string time = "20200101000000000";
   WriteText(path_ + "/.hoodie/timeline/" + time + ".inflight", "");

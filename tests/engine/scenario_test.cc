@@ -18,6 +18,9 @@
 // "cow:" or "mor:" before a command limits it to that type. "! TEXT" after one expects bad input
 // with that text in the message, and a table that has not changed.
 
+#include <algorithm>
+#include <ranges>
+
 #include <gmock/gmock.h>
 
 #include "base/text.h"

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <ranges>
+
 #include <gmock/gmock.h>
 
 #include "simulation/model.h"
