@@ -34,7 +34,6 @@ class Judge {
   std::optional<KeyMatch> operator()(std::span<const Stored> stored) const {
     const Version* logged = stored.back().is_logged ? &stored.back().version : nullptr;
     const std::span<const Stored> base = stored.first(stored.size() - (logged != nullptr ? 1 : 0));
-    if (base.empty() && logged->is_delete) return std::nullopt;
 
     KeyMatch match{.id = stored[0].id, .can_be_logged = base.size() <= 1};
     const Version incoming = incoming_.WinningVersion(match.id);
@@ -52,6 +51,8 @@ class Judge {
       if (!is_beaten && !incoming_.WasCleared(match.id)) match.wins = false;
       if (orders_by_integer_ && !is_null) match.stored_ordering = row.version.ordering.number;
     }
+    // A key that only logs have held is new again, unless it would lose to its delete there.
+    if (base.empty() && logged->is_delete && match.can_be_logged) return std::nullopt;
     return match;
   }
 

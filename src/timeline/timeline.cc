@@ -278,8 +278,10 @@ bool MayHaveLostFiles(const Timeline& before, const Timeline& now) {
     return known == nullptr || (!known->IsCompleted() && instant.IsCompleted());
   };
 
-  // The cleaner takes only what a later write has superseded.
+  // The cleaner takes only what a later write has superseded. Its instant may be archived by now.
+  const std::vector<const Instant*> seen = before.Writes();
   return FindUndoneWrite(before, now) != nullptr ||
+         (!seen.empty() && now.IsArchived(seen.back()->time)) ||
          (std::ranges::any_of(now.instants(),
                               [&](const Instant& instant) {
                                 return instant.action == Action::kClean &&

@@ -36,6 +36,9 @@ class RandomWrites : public EachTypeTest {
     WriteOptions options = Definition(GetParam());
     if (Below(3) > 0) options.hudi["hoodie.parquet.small.file.limit"] = "0";
     if (Below(3) == 0) options.hudi["hoodie.parquet.max.file.size"] = "200";
+    if (is_bucketed_)
+      options.hudi.insert(
+          {{"hoodie.index.type", "BUCKET"}, {"hoodie.bucket.index.num.buckets", "2"}});
     return options;
   }
 
@@ -102,15 +105,17 @@ class RandomWrites : public EachTypeTest {
   }
 
   std::mt19937 random_;
+  bool is_bucketed_ = false;
   Model model_;
   std::vector<std::pair<WriteResult, Model>> history_;
 };
 
 TEST_P(RandomWrites, MatchAPlainMap) {
-  for (unsigned seed = 1; seed <= 4; ++seed) {
+  for (unsigned seed = 1; seed <= 6; ++seed) {
     SCOPED_TRACE(std::format("seed {}", seed));
     std::filesystem::remove_all(path_);
     random_.seed(seed);
+    is_bucketed_ = seed > 4;
     model_.clear();
     history_.clear();
     for (int write = 0; write < 30; ++write) {

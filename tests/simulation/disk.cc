@@ -82,6 +82,7 @@ void Disk::Sync(int descriptor) {
   durable_[folder] = std::move(entries);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc reserves its own.
 extern "C" int fsync(int descriptor) {
   if (current != nullptr) current->Sync(descriptor);
   return 0;

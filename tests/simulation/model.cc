@@ -4,6 +4,7 @@
 #include <format>
 #include <map>
 
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 namespace parka::test {
