@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "schema/internal_schema.h"
+#include "slice/log_blocks.h"
 #include "storage/files.h"
 #include "table/schema_history.h"
 #include "timeline/completion_notes.h"
@@ -97,6 +98,38 @@ std::vector<const Instant*> ChooseInstants(const ServiceContext& context,
   return chosen;
 }
 
+// A writer that is rolled back alive may still finish a file whose marker has just been deleted,
+// and then die. Only its rollback tells that file from one of an archived commit.
+void DeleteFilesOfRolledBack(const TableRoot& table,
+                             const std::shared_ptr<const Timeline>& timeline,
+                             const std::vector<const Instant*>& leaving) {
+  std::set<std::string> times;
+  for (const Instant* instant : leaving) {
+    if (instant->action != Action::kRollback) continue;
+    const BufferPtr plan = ReadIfPresent(
+        table.store(),
+        timeline->PathOf(InstantFileName(instant->time, instant->action, State::kRequested)));
+    if (!plan || plan->size() == 0) continue;
+    const std::string time =
+        timeline->ParseFile(*instant, State::kRequested, ParseRollbackPlan).target_time;
+    if (timeline->Find(time) == nullptr && !timeline->IsArchived(time)) times.insert(time);
+  }
+  if (times.empty()) return;
+  const Snapshot snapshot(table, timeline);
+  for (const PartitionFiles& listed : ListTable(table)) {
+    for (const std::vector<DataFile>* files : {&listed.files, &listed.cdc_files}) {
+      for (const DataFile& file : *files) {
+        const auto has_its_token = [&](const std::string& time) {
+          return file.write_token.ends_with(WriteToken(0, 0, time).substr(1));
+        };
+        if (times.contains(file.instant) ||
+            (std::ranges::any_of(times, has_its_token) && IsUncommittedLog(snapshot, file)))
+          table.store().Delete(table.DataPath(listed.partition, file.name));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 ServiceResults ArchiveIfDue(const ServiceContext& context, const Timeline& timeline) {
@@ -110,6 +143,7 @@ ServiceResults ArchiveIfDue(const ServiceContext& context, const Timeline& timel
   if (chosen.empty() || context.dry_run)
     return chosen.empty() ? ServiceResults() : ServiceResults{result};
 
+  DeleteFilesOfRolledBack(table, locked.timeline, chosen);
   std::map<std::string, std::vector<std::string>> files = InstantFilesByTime(table);
   std::vector<ArchiveEntry> entries;
   std::string last_write;

@@ -77,8 +77,8 @@ BufferPtr ReadIfPresent(Store& store, const std::string& path) {
   try {
     return ReadFile(store, path);
   } catch (const Error&) {
-    if (store.Stat(path)) throw;
-    return nullptr;
+    // Its writer may have been between deleting it and making it anew.
+    return store.Stat(path) ? ReadFile(store, path) : nullptr;
   }
 }
 

@@ -138,7 +138,8 @@ void Timeline::FindFencedWrites() {
                                                 : std::vector{ParseRollbackPlan(bytes)};
     });
     for (const RollbackPlan& write : undone) {
-      if (IsArchived(write.target_time) && !ArchivedWrites().contains(write.target_time))
+      if (IsArchived(write.target_time) &&
+          (undoing.action == Action::kRestore || !ArchivedWrites().contains(write.target_time)))
         fenced_.push_back(write.target_time);
     }
   }

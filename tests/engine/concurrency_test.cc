@@ -69,6 +69,24 @@ TEST_P(Writers, RolledBackByAnotherCannotCommit) {
   EXPECT_THAT(RowsOf(table_.Read()), ElementsAre("1,1,oslo,old", "2,2,lima,new"));
 }
 
+TEST_P(Writers, RolledBackAliveLeaveNoFileThatTheArchiveWouldCommit) {
+  const std::string time = table_.Upsert(Trips("3,1,pune,fenced\n")).value().instant;
+  const std::string copy = path_ + "/.hoodie/copy";
+  std::filesystem::copy(path_ + "/pune", copy);
+  table_.Rollback(time);
+  std::filesystem::copy(
+      copy, path_ + "/pune",
+      std::filesystem::copy_options::skip_existing | std::filesystem::copy_options::recursive);
+  const HudiOptions eager = {{"hoodie.keep.min.commits", "2"},
+                             {"hoodie.keep.max.commits", "3"},
+                             {"hoodie.clean.commits.retained", "1"}};
+  for (int write = 0; write < 8; ++write) {
+    table_.Upsert(Trips("1,1,oslo,old\n"), {.hudi = eager}).value();
+    EXPECT_THAT(RowsOf(table_.Read()), ElementsAre("1,1,oslo,old", "2,1,lima,old"));
+  }
+  EXPECT_GT(table_.History().front().instant, time);
+}
+
 TEST_P(Writers, DeletingAPartitionSeeOneMadeMeanwhile) {
   int locks = 0;
   const Runtime runtime = HookedRuntime([&](std::string_view /*when*/, const std::string& path) {

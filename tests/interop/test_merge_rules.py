@@ -129,9 +129,10 @@ def elsewhere(rows: pa.Table) -> pa.Table:
     return with_columns(rows, city="pune")
 
 
+# Hudi 1.1.1 leaves the unavailable-value marker in its own logs of version 8.
 @cases(
     "name",
-    LISTED,
+    LISTED | {"postgres": EVERY.replace("mor_v8", "")},
     default="commit_time:mor_v6 two_ordering_fields:mor_v9 partial_update:mor_v8 "
     "delete_marker:cow_v9 postgres:mor_v9",
 )
