@@ -46,6 +46,20 @@ std::string FirstUnfinished(const TableRoot& table, const Timeline& timeline) {
   return first;
 }
 
+// A compaction that ran beside a replacecommit may have written to a group that it retired. Were
+// the replacecommit archived first, that file would seem to be missing.
+bool RetiredWorkOf(const Timeline& timeline, const Instant& write,
+                   std::span<const Instant* const> staying) {
+  if (write.action != Action::kReplaceCommit) return false;
+  const auto is_retired = [&](const WriteStat& stat) {
+    return std::ranges::contains(timeline.ReadCommit(write).replaced, stat.group);
+  };
+  return std::ranges::any_of(staying, [&](const Instant* other) {
+    return other->time < write.completed &&
+           std::ranges::any_of(timeline.ReadCommit(*other).stats, is_retired);
+  });
+}
+
 // How many of the oldest writes can go.
 std::size_t CountArchivable(const ServiceContext& context, const Timeline& timeline) {
   const ServiceSettings& settings = context.settings;
@@ -72,6 +86,9 @@ std::size_t CountArchivable(const ServiceContext& context, const Timeline& timel
     if (write.action == Action::kReplaceCommit &&
         HasRetiredFiles(context.table, timeline.ReadCommit(write)))
       break;
+  }
+  for (std::int64_t i = count; i-- > 0;) {
+    if (RetiredWorkOf(timeline, *writes[i], std::span(writes).subspan(count))) count = i;
   }
   return count;
 }
