@@ -10,7 +10,7 @@ from harness.checks import assert_both_read, assert_java_updates, compact_any_lo
 from harness.hudi import Options, new_table, payload
 from harness.parka import ParkaError, configured
 from harness.rows import assert_same
-from harness.trips import batch, trips, with_columns
+from harness.trips import batch, mysql_events, trips, with_columns
 from harness.variants import EVERY, cases, variants
 
 UNAVAILABLE = "__debezium_unavailable_value"
@@ -33,17 +33,6 @@ def postgres(operation: str, lsn: int, *ids: int, **columns: str) -> pa.Table:
     return trips(lsn, *ids, _event_lsn=lsn, _change_operation_type=operation, **columns)
 
 
-def mysql(operation: str, file: int, position: int, *ids: int) -> pa.Table:
-    return trips(
-        position,
-        *ids,
-        _event_seq=f"{file:06}.{position}",
-        _event_bin_file=f"binlog.{file:06}",
-        _event_pos=position,
-        _change_operation_type=operation,
-    )
-
-
 STORED = trips(20, 1, 3, 5, 7)
 LATE_TIED_NEW = batch(trips(10, 1), trips(20, 3, rider="tie"), trips(30, 5, rider=None))
 BY_COMMIT = batch(LATE_TIED_NEW, trips(20, 7))
@@ -51,9 +40,14 @@ BY_EVENT = batch(trips(20, 1, 7), LATE_TIED_NEW[1:])
 FILLED = batch(trips(20, 3, rider="tie"), trips(30, 5, rider="r5-20"), trips(20, 7))
 MYSQL = Rule(
     payload("debezium.MySqlDebeziumAvroPayload"),
-    mysql("c", 4, 90, 1, 3, 5, 7),
-    batch(mysql("u", 4, 1000, 1), mysql("u", 5, 4, 3), mysql("u", 3, 500, 5), mysql("d", 5, 8, 7)),
-    batch(mysql("u", 4, 1000, 1), mysql("u", 5, 4, 3), mysql("c", 4, 90, 5)),
+    mysql_events("c", 4, 90, 1, 3, 5, 7),
+    batch(
+        mysql_events("u", 4, 1000, 1),
+        mysql_events("u", 5, 4, 3),
+        mysql_events("u", 3, 500, 5),
+        mysql_events("d", 5, 8, 7),
+    ),
+    batch(mysql_events("u", 4, 1000, 1), mysql_events("u", 5, 4, 3), mysql_events("c", 4, 90, 5)),
     order_by="_event_bin_file,_event_pos",
     variants=NEWEST,
 )

@@ -41,3 +41,14 @@ def with_columns(rows: pa.Table, **columns: Any) -> pa.Table:
 
 def batch(*parts: pa.Table) -> pa.Table:
     return pa.concat_tables(parts)
+
+
+def mysql_events(operation: str, file: int, position: int, *ids: int) -> pa.Table:
+    return trips(
+        position,
+        *ids,
+        _event_seq=f"{file:06}.{position}",
+        _event_bin_file=f"binlog.{file:06}",
+        _event_pos=position,
+        _change_operation_type=operation,
+    )

@@ -5,7 +5,7 @@ These are all merge-on-read, because only there does a reader merge.
 
 import pyarrow as pa
 from harness.hudi import ORDER_BY, payload
-from harness.trips import batch, trips
+from harness.trips import batch, mysql_events, trips
 
 from recipes.recipe import JavaTable, recipe
 
@@ -146,21 +146,13 @@ def postgres_payload(table: JavaTable) -> None:
 def mysql_payload(table: JavaTable) -> None:
     """MySqlDebeziumAvroPayload, in which binlog positions compare as numbers."""
 
-    def events(operation: str, file: int, position: int, *ids: int) -> pa.Table:
-        return trips(
-            position,
-            *ids,
-            _event_seq=f"{file:06}.{position}",
-            _event_bin_file=f"binlog.{file:06}",
-            _event_pos=position,
-            _change_operation_type=operation,
-        )
-
     ordering = "_event_bin_file,_event_pos" if table.version == 9 else "_event_seq"
     table.options |= payload("debezium.MySqlDebeziumAvroPayload") | {ORDER_BY: ordering}
-    table.insert(events("c", 4, 90, 1, 3, 5, 7, 9))
-    table.upsert(batch(events("u", 4, 1000, 1, 3), events("u", 3, 5000, 5)))
-    table.upsert(batch(events("u", 5, 4, 3), events("u", 4, 200, 1), events("d", 5, 8, 7)))
+    table.insert(mysql_events("c", 4, 90, 1, 3, 5, 7, 9))
+    table.upsert(batch(mysql_events("u", 4, 1000, 1, 3), mysql_events("u", 3, 5000, 5)))
+    table.upsert(
+        batch(mysql_events("u", 5, 4, 3), mysql_events("u", 4, 200, 1), mysql_events("d", 5, 8, 7))
+    )
     table.spark_pulls_wrongly = True
 
 
