@@ -11,8 +11,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 # The same objects go into the program and into shared libraries.
 add_compile_options(-fPIC -fno-semantic-interposition)
 
-find_package(Arrow 25 REQUIRED)
-find_package(Parquet 25 REQUIRED)
+include(cmake/Arrow.cmake)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(Iconv REQUIRED)
@@ -30,12 +29,7 @@ find_library(DEFLATE deflate REQUIRED)
 find_library(ROARING roaring REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 
-# Arrow brings these. Their packages would add compiler flags, which the precompiled header forbids.
-set(PARKA_STORE_LIBRARIES CURL::libcurl OpenSSL::Crypto)
-foreach(name aws-cpp-sdk-core aws-crt-cpp azure-core azure-identity)
-  find_library(LIBRARY_${name} ${name} REQUIRED)
-  list(APPEND PARKA_STORE_LIBRARIES ${LIBRARY_${name}})
-endforeach()
+set(PARKA_STORE_LIBRARIES CURL::libcurl OpenSSL::Crypto ${CMAKE_DL_LIBS})
 
 # One precompiled header serves every target, so all of them must compile with the same flags.
 add_library(parka_headers OBJECT src/base/precompiled.cc)
@@ -82,7 +76,18 @@ parka_sources(parka src/base src/storage src/schema src/spill src/codec src/merg
 target_include_directories(parka PUBLIC include)
 target_link_libraries(parka PUBLIC Arrow::arrow_shared
                       PRIVATE ${PARKA_STORE_LIBRARIES} Iconv::Iconv simdjson::simdjson
-                              ${DEFLATE} ${ROARING} ${THRIFT} ${ZSTD} ${CMAKE_DL_LIBS})
+                              ${DEFLATE} ${ROARING} ${THRIFT} ${ZSTD})
+
+# See src/storage/identity.h. Whatever links the engine finds this library by its run path.
+add_library(parka_identity MODULE src/identity/sdks.cc)
+target_include_directories(parka_identity PRIVATE src)
+set_target_properties(parka_identity PROPERTIES OUTPUT_NAME parka-identity)
+foreach(name aws-cpp-sdk-core aws-crt-cpp azure-core azure-identity)
+  find_library(LIBRARY_${name} ${name} REQUIRED)
+  target_link_libraries(parka_identity PRIVATE ${LIBRARY_${name}})
+endforeach()
+add_dependencies(parka parka_identity)
+target_link_options(parka INTERFACE LINKER:-rpath,$<TARGET_FILE_DIR:parka_identity>)
 
 add_library(parka_stream STATIC)
 add_library(Parka::stream ALIAS parka_stream)

@@ -9,8 +9,11 @@ dependencies:
   - mold=2.40
   - clang-tools=22.1
   - clang-22=22.1  # clang-tidy needs its built-in headers
-  - libarrow=25.0
-  - libparquet=25.0
+  - aws-sdk-cpp=1.11
+  - azure-identity-cpp=1.13
+  - libcurl=8
+  - libiconv=1.18
+  - libthrift=0.22
   - simdjson=4.6
   - libduckdb=1.5
   - libedit=3.1
@@ -32,3 +35,4 @@ dependencies:
   - gtest=1.17
   - gmock=1.17
   - python=3.11  # the newest that pyspark 3.5 supports
+  - pip

@@ -60,12 +60,28 @@ install_charts() {
   cat "$1"/node_modules/{chart.js,@kurkle/color}/LICENSE.md >"$1/LICENSE.md"
 }
 
+# Arrow is its makers' build, from pyarrow's wheel. conda-forge's brings a hundred other libraries,
+# and takes four times as long to load.
+install_toolchain() {
+  create_conda_env "$root/tools/environment.yml" "$1"
+  local wheel=$1/pyarrow name
+  "$1/bin/python" -m pip install --quiet --no-deps --no-compile --only-binary :all: \
+    --target "$wheel" "pyarrow==$2"
+  for name in arrow parquet; do
+    mv "$wheel/pyarrow/include/$name" "$1/include"
+    mv "$wheel/pyarrow/lib$name".so.* "$1/lib"
+    ln -sr "$1/lib/lib$name".so.* "$1/lib/lib$name.so"
+  done
+  mv "$wheel/pyarrow-$2.dist-info" "$1/share/arrow"
+  rm -r "$wheel"
+}
+
 use_toolchain() {
-  local charts=4.6.1
+  local arrow=25.0.1 charts=4.6.1
   export PARKA_CHARTS=$PARKA_CACHE/charts-$charts
   install_once "$PARKA_CHARTS" install_charts "$PARKA_CHARTS" "$charts"
-  PARKA_TOOLCHAIN=$(folder_for toolchain "$root/tools/environment.yml")
-  install_once "$PARKA_TOOLCHAIN" create_conda_env "$root/tools/environment.yml" "$PARKA_TOOLCHAIN"
+  PARKA_TOOLCHAIN=$(folder_for toolchain "$root/tools/environment.yml" <(echo $arrow))
+  install_once "$PARKA_TOOLCHAIN" install_toolchain "$PARKA_TOOLCHAIN" $arrow
   export PARKA_TOOLCHAIN PATH=$PARKA_TOOLCHAIN/bin:$PATH
   export CCACHE_DIR=$PARKA_CACHE/ccache CCACHE_BASEDIR=$root
 }

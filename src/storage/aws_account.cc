@@ -1,12 +1,5 @@
 #include "storage/aws_account.h"
 
-#include <aws/core/Aws.h>
-#include <aws/core/auth/AWSCredentialsProviderChain.h>
-#include <aws/core/client/ClientConfiguration.h>
-#include <aws/core/config/ConfigAndCredentialsCacheManager.h>
-#include <aws/core/http/curl/CurlHttpClient.h>
-#include <aws/core/http/standard/StandardHttpRequest.h>
-
 #include <filesystem>
 
 #include "base/fail.h"
@@ -15,44 +8,9 @@
 namespace parka {
 namespace {
 
-// The credential providers make their own clients, so only a factory can give those the roots.
-class TrustingClients : public Aws::Http::HttpClientFactory {
- public:
-  std::shared_ptr<Aws::Http::HttpClient> CreateHttpClient(
-      const Aws::Client::ClientConfiguration& given) const override {
-    Aws::Client::ClientConfiguration configuration = given;
-    if (configuration.caFile.empty()) configuration.caFile = EnvironmentValue({"AWS_CA_BUNDLE"});
-    if (configuration.caFile.empty()) configuration.caFile = RootCertificates();
-    return std::make_shared<Aws::Http::CurlHttpClient>(configuration);
-  }
-
-  std::shared_ptr<Aws::Http::HttpRequest> CreateHttpRequest(
-      const Aws::Http::URI& uri, Aws::Http::HttpMethod method,
-      const Aws::IOStreamFactory& streams) const override {
-    auto request = std::make_shared<Aws::Http::Standard::StandardHttpRequest>(uri, method);
-    request->SetResponseStreamFactory(streams);
-    return request;
-  }
-
-  std::shared_ptr<Aws::Http::HttpRequest> CreateHttpRequest(
-      const Aws::String& uri, Aws::Http::HttpMethod method,
-      const Aws::IOStreamFactory& streams) const override {
-    return CreateHttpRequest(Aws::Http::URI(uri), method, streams);
-  }
-
-  void InitStaticState() override { Aws::Http::CurlHttpClient::InitGlobalState(); }
-};
-
-// The SDK is never shut down, since the program around this library may be using it too.
-void StartSdk() {
-  [[maybe_unused]] static const bool kStarted = [] {
-    Aws::SDKOptions options;
-    options.httpOptions.httpClientFactory_create_fn = [] {
-      return std::make_shared<TrustingClients>();
-    };
-    Aws::InitAPI(options);
-    return true;
-  }();
+std::string AwsRoots() {
+  const std::string bundle = EnvironmentValue({"AWS_CA_BUNDLE"});
+  return bundle.empty() ? RootCertificates() : bundle;
 }
 
 }  // namespace
@@ -70,23 +28,20 @@ AwsKeys FindAwsKeys(const StoreSettings& settings) {
   }
   if (!keys.id.empty() && !keys.secret.empty()) return keys;
 
-  StartSdk();
-  static auto* const kChain = new Aws::Auth::DefaultAWSCredentialsProviderChain();
-  const Aws::Auth::AWSCredentials found = kChain->GetAWSCredentials();
-  if (found.IsEmpty()) {
+  keys = LoadIdentitySdks().aws_keys(AwsRoots());
+  if (keys.id.empty() && keys.secret.empty()) {
     Fail(ErrorKind::kIo,
          "no AWS credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
          "AWS_PROFILE, or fs.s3a.access.key and fs.s3a.secret.key");
   }
-  return {found.GetAWSAccessKeyId(), found.GetAWSSecretKey(), found.GetSessionToken()};
+  return keys;
 }
 
 std::string AwsProfileValue(const std::string& name) {
   std::string file = EnvironmentValue({"AWS_CONFIG_FILE"});
   if (file.empty()) file = EnvironmentValue({"HOME"}) + "/.aws/config";
   if (std::error_code error; !std::filesystem::exists(file, error)) return "";
-  StartSdk();
-  return Aws::Config::GetCachedConfigValue(name);
+  return LoadIdentitySdks().aws_profile_value(name, AwsRoots());
 }
 
 }  // namespace parka

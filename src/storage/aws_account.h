@@ -2,15 +2,10 @@
 
 #include <string>
 
+#include "storage/identity.h"
 #include "storage/settings.h"
 
 namespace parka {
-
-struct AwsKeys {
-  std::string id;  // Empty for anonymous access.
-  std::string secret;
-  std::string session_token;
-};
 
 // From the options, the environment, or the AWS SDK's chain, which renews them before they expire.
 // Throws Error(kIo) if there are none.

@@ -1,21 +1,18 @@
 #include "storage/azure_account.h"
 
-#include <azure/core/http/curl_transport.hpp>
-#include <azure/identity/client_secret_credential.hpp>
-#include <azure/identity/default_azure_credential.hpp>
 #include <chrono>
 #include <mutex>
 
 #include "base/fail.h"
 #include "base/text.h"
 #include "storage/certificates.h"
+#include "storage/identity.h"
 #include "storage/wire.h"
 
 namespace parka {
 namespace {
 
 using Authorise = std::function<void(HttpRequest&)>;
-using Credential = std::shared_ptr<Azure::Core::Credentials::TokenCredential>;
 
 // Empty unless the string is for this account.
 Fields ConnectionString(const std::string& account) {
@@ -56,14 +53,9 @@ Authorise WithSignature(const std::string& signature) {
   };
 }
 
-Credential ChooseCredential(const StoreSettings& settings) {
+AzureClient ClientOf(const StoreSettings& settings) {
   const std::string secret = settings.Get("fs.azure.account.oauth2.client.secret");
-  Azure::Identity::ClientSecretCredentialOptions options;
-  Azure::Core::Http::CurlTransportOptions transport;
-  transport.CAInfo = RootCertificates();
-  if (!transport.CAInfo.empty())
-    options.Transport.Transport = std::make_shared<Azure::Core::Http::CurlTransport>(transport);
-  if (secret.empty()) return std::make_shared<Azure::Identity::DefaultAzureCredential>(options);
+  if (secret.empty()) return {};
   const std::vector<std::string> url =
       Split(settings.Get("fs.azure.account.oauth2.client.endpoint"), '/');
   if (url.size() < 4) {
@@ -71,25 +63,24 @@ Credential ChooseCredential(const StoreSettings& settings) {
          "fs.azure.account.oauth2.client.endpoint must be like "
          "https://login.microsoftonline.com/TENANT/oauth2/token");
   }
-  options.AuthorityHost = std::format("{}//{}/", url[0], url[2]);
-  return std::make_shared<Azure::Identity::ClientSecretCredential>(
-      url[3], settings.Get("fs.azure.account.oauth2.client.id"), secret, options);
+  return {.authority_url = std::format("{}//{}/", url[0], url[2]),
+          .tenant = url[3],
+          .id = settings.Get("fs.azure.account.oauth2.client.id"),
+          .secret = secret};
 }
 
-// The SDK keeps a token until it has nearly expired.
 Authorise WithToken(const StoreSettings& settings) {
-  return [credential = ChooseCredential(settings)](HttpRequest& request) {
-    Azure::Core::Credentials::TokenRequestContext wanted;
-    wanted.Scopes = {"https://storage.azure.com/.default"};
-    try {
-      request.headers["authorization"] = "Bearer " + credential->GetToken(wanted, {}).Token;
-    } catch (const Azure::Core::Credentials::AuthenticationException& error) {
-      const std::string_view reason = error.what();
+  const AzureClient client = ClientOf(settings);
+  return [tokens =
+              LoadIdentitySdks().azure_tokens(client, RootCertificates())](HttpRequest& request) {
+    const std::expected<std::string, std::string> token = tokens();
+    if (!token) {
       Fail(ErrorKind::kIo,
            "Azure gave no access token ({}); set AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN, or "
            "run az login",
-           Printable(reason.substr(0, reason.find('\n'))));
+           Printable(token.error().substr(0, token.error().find('\n'))));
     }
+    request.headers["authorization"] = "Bearer " + *token;
   };
 }
 

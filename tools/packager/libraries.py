@@ -26,7 +26,7 @@ OF_SYSTEM = re.compile(r"(ld-linux-x86-64|lib(c|m|dl|rt|pthread|resolv|util|gcc_
 
 # What is opened while the program runs: SQL, and Kerberos for Kafka.
 OPENED_LATER = ("libduckdb.so", "sasl2/libgssapiv2.so")
-LOOKED_UP_BY_NAME = re.compile(r"duckdb_\w+|sasl_\w+_plug_init|PyInit_\w+")
+LOOKED_UP_BY_NAME = re.compile(r"duckdb_\w+|sasl_\w+_plug_init|PyInit_\w+|parka_identity_sdks")
 
 # Under the LGPL, so users must be able to put their own build in its place.
 REPLACEABLE = frozenset({"libiconv.so.2", "libkeyutils.so.1"})
