@@ -27,6 +27,7 @@ find_library(THRIFT thrift REQUIRED)
 find_library(EDITLINE edit REQUIRED)
 find_library(DEFLATE deflate REQUIRED)
 find_library(ROARING roaring REQUIRED)
+find_library(ZLIB z REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 
 set(PARKA_STORE_LIBRARIES CURL::libcurl OpenSSL::Crypto ${CMAKE_DL_LIBS})
@@ -76,7 +77,7 @@ parka_sources(parka src/base src/storage src/schema src/spill src/codec src/merg
 target_include_directories(parka PUBLIC include)
 target_link_libraries(parka PUBLIC Arrow::arrow_shared
                       PRIVATE ${PARKA_STORE_LIBRARIES} Iconv::Iconv simdjson::simdjson
-                              ${DEFLATE} ${ROARING} ${THRIFT} ${ZSTD})
+                              ${DEFLATE} ${ROARING} ${THRIFT} ${ZLIB} ${ZSTD})
 
 # See src/storage/identity.h. Whatever links the engine finds this library by its run path.
 add_library(parka_identity MODULE src/identity/sdks.cc)

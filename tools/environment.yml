@@ -30,6 +30,7 @@ dependencies:
   - nlohmann_json=3.12
   - indicators=2.3
   - xxhash=0.8
+  - zlib=1.3
   - zstd=1.5
   - libdeflate=1.26  # for its CRC-32
   - gtest=1.17

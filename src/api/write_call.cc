@@ -227,7 +227,8 @@ void WriteCall::Finish(const Committed& committed) {
   std::set<std::string> written;
   for (const WriteStat& stat : committed.commit.stats) written.insert(stat.group.partition);
   for (const FileGroupId& group : committed.commit.replaced) written.insert(group.partition);
-  if (!options_.settings.erases) staged_.piles.clear();  // The services need the memory.
+  staged_.key_hashes.clear();  // The services need the memory.
+  if (!options_.settings.erases) staged_.piles.clear();
   const ServiceContext services{snapshot.table(), options_.settings, options_.services};
   const std::optional<SyncSettings> sync = SyncIfEnabled(chosen_.hudi);
   background_ != nullptr ? background_->Notify(services, written, sync)

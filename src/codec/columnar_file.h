@@ -9,6 +9,7 @@
 #include <arrow/io/type_fwd.h>
 
 #include "base/batches.h"
+#include "codec/crc32.h"
 
 namespace parquet {
 class FileMetaData;
@@ -39,6 +40,7 @@ enum class Grain : std::uint8_t { kRowGroup, kPage };
 struct ParquetBytes {
   arrow::io::RandomAccessFile* file;
   const parquet::FileMetaData* footer;
+  CheckedSpan unread;  // What was left out of the footer, if anything. See lean_footer.h.
 };
 
 // A Parquet or ORC file. Thread-safe. What it throws does not name the file, so call it within
@@ -49,6 +51,8 @@ class ColumnarFile {
 
   virtual SchemaPtr schema() const = 0;
   virtual const std::vector<RowRange>& row_groups() const = 0;
+
+  // A long one is read on first use, and counts as absent if it is damaged.
   virtual std::optional<std::string_view> FooterValue(std::string_view /*key*/) const {
     return std::nullopt;
   }

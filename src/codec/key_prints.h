@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,37 +9,53 @@
 
 #include "codec/columnar_file.h"
 
-// A large row group is followed by three bytes of hash for each of its keys, in the order of its
-// rows. They say which few rows may have a key, at a tenth of the cost of reading the keys.
+// A large file ends with 29 bits of hash for each of its keys, sorted, and each with its row's
+// position. A search reads one small block of them for each key, however large the file is.
+//
+// A block has 512 words. The low bits of one, as many as the file's number of rows needs, are a
+// position, or all ones for none. The rest is what the print adds to the one before. After the
+// blocks comes a directory, with each one's first print and its CRC-32.
 namespace parka {
 
-// In the footer: "OFFSET:CRC" for each row group, or "-", with commas between. Another hash or
-// layout must take another name.
-inline constexpr const char* kKeyPrintsKey = "parka.key.prints";
+// In the footer: "OFFSET:BLOCKS:ROWS:CRC" of the directory. Another hash or layout must take
+// another name.
+inline constexpr const char* kKeyPrintsKey = "parka.key.prints.sorted";
 
-// Null for too few keys to be worth it.
-BufferPtr EncodeKeyPrints(std::span<const ArrayPtr> keys);
+inline constexpr std::int64_t kFewestPrintedKeys = 8192;
 
-// A row group's part of the footer's value.
-std::string DescribeKeyPrints(const BufferPtr& prints, std::int64_t offset);
-
-// Null if the group has none, or they are damaged. The keys themselves then have to be read.
-BufferPtr ReadKeyPrints(const ColumnarFile& file, const RowRange& group);
-
-// False if that row of the group has another key.
-bool MayHaveKey(const arrow::Buffer& prints, std::int64_t row, std::string_view key);
-
-// The prints of some keys that are sought.
-class PrintSet {
+class KeyPrintsBuilder {
  public:
-  explicit PrintSet(std::span<const std::string_view> keys);
+  // Starts with the keys of that file, unless it has no prints or they are damaged.
+  bool Adopt(const ColumnarFile& file);
 
-  // The positions, counted from `first`, of all rows with one of the keys, and of a few others.
-  std::vector<std::int64_t> Candidates(const arrow::Buffer& prints, std::int64_t first) const;
+  // Of the next rows, as strings.
+  void Add(const arrow::Array& keys);
+
+  std::int64_t rows() const { return adopted_rows_ + std::ssize(added_); }
+
+  struct Encoded {
+    BufferPtr bytes;
+    std::string description;  // For the footer.
+  };
+  // For that place in the file. Empty for too few keys, or too many.
+  std::optional<Encoded> Finish(std::int64_t offset) const;
 
  private:
-  std::vector<std::uint64_t> sieve_;   // A bit for the low bits of each print.
-  std::vector<std::uint32_t> prints_;  // Sorted.
+  BufferPtr adopted_;
+  std::int64_t adopted_rows_ = 0;
+  std::vector<std::uint32_t> added_;
 };
+
+struct KeyCandidate {
+  std::int64_t position;
+  std::uint32_t id;  // The place of the key among those sought.
+
+  auto operator<=>(const KeyCandidate&) const = default;
+};
+
+// All rows with one of the keys, and a few others, in order. Empty if the file has no prints, or
+// they are damaged. The keys themselves then have to be read.
+std::optional<std::vector<KeyCandidate>> FindCandidates(const ColumnarFile& file,
+                                                        std::span<const std::string_view> keys);
 
 }  // namespace parka

@@ -1,11 +1,11 @@
 #include "codec/parquet_assembler.h"
 
 #include <arrow/buffer.h>
-#include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 #include <parquet/size_statistics.h>
 
 #include "base/fail.h"
+#include "codec/lean_footer.h"
 
 namespace parka {
 
@@ -77,9 +77,7 @@ void ParquetAssembler::Finish(const Properties& footer) {
   const auto [bounds, places] = indexes_->WriteTo(out_.get());
   metadata_->SetIndexLocations(parquet::IndexKind::kColumnIndex, bounds);
   metadata_->SetIndexLocations(parquet::IndexKind::kOffsetIndex, places);
-  const auto pairs = std::make_shared<arrow::KeyValueMetadata>();
-  for (const auto& [key, value] : footer) pairs->Append(key, value);
-  parquet::WriteFileMetaData(*metadata_->Finish(pairs), out_.get());
+  parquet::WriteFileMetaData(*metadata_->Finish(ArrangeFooter(footer)), out_.get());
 }
 
 }  // namespace parka

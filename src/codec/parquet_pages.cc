@@ -96,6 +96,7 @@ std::vector<BatchPtr> ReadPages(arrow::io::RandomAccessFile& file,
     const std::optional<int> leaf = OnlyLeafOf(field);
     const auto offsets = indexes && leaf ? indexes->GetOffsetIndex(*leaf) : nullptr;
     std::int64_t skip = rows.begin - group.begin;
+    std::int64_t expected_rows = group.end - group.begin;
     if (offsets) {
       const std::vector<parquet::PageLocation>& pages = offsets->page_locations();
       const auto first =
@@ -104,11 +105,14 @@ std::vector<BatchPtr> ReadPages(arrow::io::RandomAccessFile& file,
       const auto end = std::ranges::lower_bound(pages, rows.end - group.begin, {},
                                                 &parquet::PageLocation::first_row_index);
       skip -= pages.at(first).first_row_index;
+      if (end != pages.end()) expected_rows = end->first_row_index;
+      expected_rows -= pages.at(first).first_row_index;
       spans[*leaf] = {first, end - pages.begin()};
     }
     std::shared_ptr<arrow::ChunkedArray> column;
     Check(partial->RowGroup(group.row_group)->Column(index)->Read(&column));
-    if (skip < 0 || column->length() < skip + rows.end - rows.begin) {
+    if (skip < 0 || column->length() != expected_rows ||
+        expected_rows < skip + rows.end - rows.begin) {
       Fail(ErrorKind::kCorrupt, "the pages do not hold as many rows as their index says");
     }
     schema.push_back(field.field);

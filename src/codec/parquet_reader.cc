@@ -1,6 +1,7 @@
 #include "codec/parquet_reader.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -11,6 +12,7 @@
 
 #include "base/fail.h"
 #include "codec/flat_decoder.h"
+#include "codec/lean_footer.h"
 #include "codec/list_decoder.h"
 #include "codec/parquet_pages.h"
 
@@ -56,9 +58,14 @@ class ParquetFile final : public ColumnarFile {
     // Nanoseconds in 64 bits would overflow outside the years 1677 to 2262.
     arrow_properties.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     arrow_properties.set_arrow_extensions_enabled(false);
+    if (const std::optional<LeanFooter> lean = ReadLeanFooter(*file_)) {
+      auto size = static_cast<std::uint32_t>(lean->thrift.size());
+      metadata_ = parquet::FileMetaData::Make(lean->thrift.data(), &size, properties);
+      unread_ = lean->long_value;
+    }
     reader_ = Check(parquet::arrow::FileReader::Make(
-        arrow::default_memory_pool(), parquet::ParquetFileReader::Open(file_, properties),
-        arrow_properties));
+        arrow::default_memory_pool(),
+        parquet::ParquetFileReader::Open(file_, properties, metadata_), arrow_properties));
     Check(reader_->GetSchema(&schema_));
     metadata_ = reader_->parquet_reader()->metadata();
 
@@ -75,7 +82,16 @@ class ParquetFile final : public ColumnarFile {
   std::optional<std::string_view> FooterValue(std::string_view key) const override {
     const auto& footer = metadata_->key_value_metadata();
     const int index = footer ? footer->FindKey(key) : -1;
-    return index < 0 ? std::nullopt : std::optional<std::string_view>(footer->value(index));
+    if (index < 0) return std::nullopt;
+    if (unread_.size == 0 || index + 1 != footer->FindKey(kLongValueKey))
+      return footer->value(index);
+    const std::scoped_lock lock(mutex_);
+    if (!long_value_) {
+      const BufferPtr bytes = Check(file_->ReadAt(unread_.offset, unread_.size));
+      if (Crc32(std::string_view(*bytes)) != unread_.crc) return std::nullopt;
+      long_value_ = bytes;
+    }
+    return std::string_view(*long_value_);
   }
 
   std::optional<Zones> ZonesOf(int row_group, const arrow::Field& column,
@@ -91,7 +107,7 @@ class ParquetFile final : public ColumnarFile {
   }
 
   std::optional<ParquetBytes> parquet() const override {
-    return ParquetBytes{file_.get(), metadata_.get()};
+    return ParquetBytes{file_.get(), metadata_.get(), unread_};
   }
 
   BatchStream Read(const RowRange& rows, const arrow::Schema& wanted) const override {
@@ -210,6 +226,9 @@ class ParquetFile final : public ColumnarFile {
   std::shared_ptr<parquet::FileMetaData> metadata_;
   SchemaPtr schema_;
   std::vector<RowRange> row_groups_;
+  CheckedSpan unread_;
+  mutable std::mutex mutex_;
+  mutable BufferPtr long_value_;
 };
 
 }  // namespace

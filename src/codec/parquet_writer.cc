@@ -10,14 +10,15 @@
 
 #include "base/fail.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "codec/column_encoder.h"
-#include "codec/key_prints.h"
 #include "codec/parquet_assembler.h"
 #include "schema/table_schema.h"
 
 namespace parka {
 namespace {
+
+constexpr const char* kLayoutKey = "parka.layout";
+constexpr std::string_view kLayout = "1";
 
 constexpr std::int64_t kKeyPageRows = 1024;
 
@@ -30,6 +31,8 @@ bool AreSameTexts(const arrow::Array& left, const arrow::Array& right) {
 }
 
 }  // namespace
+
+bool HasOwnLayout(const ColumnarFile& file) { return file.FooterValue(kLayoutKey) == kLayout; }
 
 struct ParquetWriter::Column {
   ColumnEncoder encoder;
@@ -86,7 +89,7 @@ void ParquetWriter::Flush() {
     return arrays;
   };
   const std::vector<ArrayPtr> keys = key_ != nullptr ? arrays_of(*key_) : std::vector<ArrayPtr>();
-  WriteGroup(pending_rows_, EncodeKeyPrints(keys), [&](const Column& column) {
+  WriteGroup(pending_rows_, [&](const Column& column) {
     const std::vector<ArrayPtr> arrays = arrays_of(column);
     const auto are_same = [](const ArrayPtr& a, const ArrayPtr& b) { return AreSameTexts(*a, *b); };
     return MayBeTwin(column) && std::ranges::equal(arrays, keys, are_same)
@@ -100,8 +103,8 @@ void ParquetWriter::Flush() {
 
 bool ParquetWriter::CanPatch(const ColumnarFile& from) const {
   const std::optional<ParquetBytes> bytes = from.parquet();
-  return bytes && key_ != nullptr && from.FooterValue(kKeyPrintsKey) &&
-         !from.row_groups().empty() && bytes->footer->schema()->Equals(file_->schema()) &&
+  return bytes && key_ != nullptr && HasOwnLayout(from) && !from.row_groups().empty() &&
+         bytes->footer->schema()->Equals(file_->schema()) &&
          bytes->footer->RowGroup(0)->ColumnChunk(0)->compression() == options_.compression &&
          std::ranges::equal(from.schema()->fields(), columns_,
                             [](const auto& field, const Column& column) {
@@ -122,7 +125,7 @@ void ParquetWriter::WritePatched(const ColumnarFile& from, const RowRange& group
   std::vector<std::int64_t> rows;
   for (const std::int64_t position : positions) rows.push_back(position - group.begin);
   Chunks keys = key_->encoder.Copy(from, group);
-  WriteGroup(group.end - group.begin, ReadKeyPrints(from, group), [&](const Column& column) {
+  WriteGroup(group.end - group.begin, [&](const Column& column) {
     if (&column == key_) return keys;
     if (rows.empty()) return column.encoder.Copy(from, group);
     const ArrayPtr values = replacements->column(column.place);
@@ -140,7 +143,7 @@ bool ParquetWriter::MayBeTwin(const Column& column) const {
          column.encoder.field->nullable() == key_->encoder.field->nullable();
 }
 
-void ParquetWriter::WriteGroup(std::int64_t rows, const BufferPtr& key_prints,
+void ParquetWriter::WriteGroup(std::int64_t rows,
                                const std::function<Chunks(const Column&)>& encode) {
   std::vector<Chunks> encoded(columns_.size());
   const auto work = [&](std::size_t i) {
@@ -163,13 +166,16 @@ void ParquetWriter::WriteGroup(std::int64_t rows, const BufferPtr& key_prints,
       file_->AddChunk(chunk);
   }
   file_->EndGroup();
-  print_places_.push_back(DescribeKeyPrints(
-      key_prints, file_->AddAside(key_prints ? std::string_view(*key_prints) : "")));
+}
+
+std::int64_t ParquetWriter::AddAside(std::string_view bytes) {
+  Flush();
+  return file_->AddAside(bytes);
 }
 
 void ParquetWriter::Finish(Properties footer) {
   Flush();
-  if (key_ != nullptr) footer[kKeyPrintsKey] = Join(print_places_, ",");
+  if (key_ != nullptr) footer[kLayoutKey] = kLayout;
   file_->Finish(footer);
 }
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <arrow/io/type_fwd.h>
@@ -27,9 +28,12 @@ struct ParquetOptions {
   arrow::Compression::type compression = arrow::Compression::ZSTD;
   std::int64_t memory_bytes = kRowGroupBytes;  // Row groups are smaller if they would take more.
   Executor* executor = nullptr;                // Lends threads, for a column each.
-  std::string key_column;                      // Of strings. It gets small pages, and key prints.
+  std::string key_column;                      // Of strings. It gets small pages.
   Properties constants;  // The values of string columns that the batches do not have.
 };
+
+// Whether a ParquetWriter made it for a key column, and so with small pages and their index.
+bool HasOwnLayout(const ColumnarFile& file);
 
 // Writes only what Java Hudi can both read and rewrite: lists with three levels and elements named
 // "element", and decimals as fixed-length bytes.
@@ -51,8 +55,8 @@ class ParquetWriter {
   void WritePatched(const ColumnarFile& from, const RowRange& group,
                     std::span<const std::int64_t> positions, const BatchPtr& replacements);
 
-  // Ends the row group, so that little but the footer is left for Finish().
-  void Flush();
+  // Ends the row group, and adds bytes that readers pass over. Returns where they begin.
+  std::int64_t AddAside(std::string_view bytes);
 
   void Finish(Properties footer = {});
 
@@ -60,16 +64,16 @@ class ParquetWriter {
   struct Column;
   using Chunks = std::vector<ParquetChunk>;
 
+  void Flush();
+
   // `encode` is not called for a constant, and gives no chunks for a twin of the key column.
-  void WriteGroup(std::int64_t rows, const BufferPtr& key_prints,
-                  const std::function<Chunks(const Column&)>& encode);
+  void WriteGroup(std::int64_t rows, const std::function<Chunks(const Column&)>& encode);
   bool MayBeTwin(const Column& column) const;
 
   ParquetOptions options_;
   std::unique_ptr<ParquetAssembler> file_;
   std::vector<Column> columns_;
   const Column* key_ = nullptr;
-  std::vector<std::string> print_places_;
   std::vector<BatchPtr> pending_;
   std::int64_t pending_rows_ = 0;
   std::int64_t pending_bytes_ = 0;

@@ -190,7 +190,6 @@ std::vector<RowRange> Pruner::BaseRanges(const BaseFile& file) const {
 }
 
 std::vector<RowRange> Pruner::RangesOfKeys(const BaseFile& file) const {
-  if (!file.MayHoldAny(key_index_.keys())) return {};
   const BaseMatches found = MatchBaseFile(snapshot_, MergeRule(), file, key_index_);
   std::vector<RowRange> ranges(file.row_groups().size());
   std::size_t group = 0;

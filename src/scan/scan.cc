@@ -11,6 +11,7 @@
 
 #include "base/fail.h"
 #include "base/parallel.h"
+#include "codec/parquet_writer.h"
 #include "scan/pruner.h"
 #include "scan/slice_finder.h"
 #include "schema/conform.h"
@@ -36,6 +37,11 @@ BatchPtr KeepChanged(const BatchPtr& batch, const std::set<std::string, std::les
     if (is_changed) changed.Add({0, row});
   }
   return Gather(batch->schema(), {&batch, 1}, changed);
+}
+
+bool HasOneLeaf(const std::shared_ptr<arrow::Field>& column) {
+  const arrow::FieldVector& children = column->type()->fields();
+  return children.empty() || (children.size() == 1 && HasOneLeaf(children[0]));
 }
 
 class Scanner {
@@ -97,10 +103,27 @@ class Scanner {
     }
   }
 
+  // Less is then in memory at once. It would cost a remote store more requests, and a file of
+  // another make may have no pages to begin at. A column of several leaves is always read whole.
+  std::vector<RowRange> InShortParts(const BaseFile& file, std::vector<RowRange> ranges) const {
+    constexpr std::int64_t kPartRows = 32'768;
+    if (plan_.snapshot->table().is_remote() || !HasOwnLayout(file.stored()) ||
+        !std::ranges::all_of(stored_columns_->fields(), HasOneLeaf))
+      return ranges;
+    std::vector<RowRange> parts;
+    for (const RowRange& range : ranges) {
+      for (std::int64_t begin = range.begin; begin < range.end; begin += kPartRows)
+        parts.push_back({range.row_group, begin, std::min(range.end, begin + kPartRows)});
+    }
+    return parts;
+  }
+
   ReaderPtr Open(const FileSlice& slice) const {
     const Pruning pruning{
-        .base_ranges = [this](const BaseFile& file) { return pruner_.BaseRanges(file); },
+        .base_ranges =
+            [this](const BaseFile& file) { return InShortParts(file, pruner_.BaseRanges(file)); },
         .may_want = [this](const arrow::RecordBatch& rows) { return pruner_.MayWantAny(rows); },
+        .keys = pruner_.keys(),
         .skips_base = slice.base && PredatesChanges(plan_, *slice.base)};
     return std::make_shared<const SliceReader>(*plan_.snapshot, plan_.rule, slice, stored_columns_,
                                                pruning);

@@ -31,12 +31,13 @@ BaseFile::BaseFile(const Snapshot& snapshot, const std::string& partition, const
   Decoding(path_, ErrorKind::kCorrupt, [&] {
     const auto bytes = OpenDataFile(snapshot.table().store(), path_);
     file_ = OpenColumnar(file.name, bytes);
+    const CheckedSpan unread = file_->parquet().value_or(ParquetBytes()).unread;
     const bool is_skeleton = IsSkeleton(snapshot.table().config, file.instant);
     if (is_skeleton)
       file_ = JoinWithSource(snapshot.table(), {partition, file.file_id}, std::move(file_));
     for (const Ledger::Entry& entry : snapshot.ledger().WrittenTo({partition, file.file_id})) {
       if (entry.stat->file_name != file.name) continue;
-      if (entry.stat->checksum) RequireAsWritten(*bytes, *entry.stat, entry.write->time);
+      if (entry.stat->checksum) RequireAsWritten(*bytes, *entry.stat, entry.write->time, unread);
       if (!is_skeleton) RequireColumnsOf(snapshot.timeline().ReadCommit(*entry.write), snapshot);
     }
   });
@@ -82,10 +83,6 @@ BatchPtr BaseFile::Pick(int row_group, std::span<const std::int64_t> positions,
     return adapter_.Adapt(file_->Pick(row_group, positions, *adapter_.StoredColumns(*columns)),
                           columns);
   });
-}
-
-bool BaseFile::MayHoldAny(std::span<const std::string_view> keys) const {
-  return Decoding(path_, ErrorKind::kCorrupt, [&] { return key_filter().MayHoldAny(keys); });
 }
 
 }  // namespace parka

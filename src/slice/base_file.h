@@ -3,7 +3,6 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "codec/columnar_file.h"
@@ -34,9 +33,6 @@ class BaseFile {
   std::optional<Zones> ZonesOf(int row_group, const arrow::Field& column, Grain grain) const;
 
   KeyFilter key_filter() const { return KeyFilter::InFooter(*file_); }
-
-  // False only if the footer's key range or bloom filter rules out every one of the keys.
-  bool MayHoldAny(std::span<const std::string_view> keys) const;
 
  private:
   void RequireColumnsOf(const CommitMetadata& commit, const Snapshot& snapshot) const;

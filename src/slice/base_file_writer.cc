@@ -54,7 +54,7 @@ void BaseFileWriter::Write(const BatchPtr& stamped) {
 
 void BaseFileWriter::WritePatched(const BaseFile& from, const Patch& patch) {
   const auto is_delete = [](const Patch::Edit& edit) { return !edit.replacement; };
-  // A deleted key must leave no trace, not even in the filter.
+  // A deleted key must leave no trace, not even in the filter or the prints.
   const bool has_keys = std::ranges::none_of(patch.edits, is_delete) && InheritKeys(from);
   for (const RowRange& group : from.row_groups()) {
     const std::span<const Patch::Edit> edits = EditsWithin(patch.edits, group.begin, group.end);
@@ -94,10 +94,15 @@ bool BaseFileWriter::IsWorthKeeping(const BaseFile& from, const RowRange& group)
 
 bool BaseFileWriter::InheritKeys(const BaseFile& from) {
   const KeyFilter keys = from.key_filter();
+  KeyPrintsBuilder prints;
+  const auto adopt = [&] {
+    return (most_rows_ < kFewestPrintedKeys || prints.Adopt(from.stored())) &&
+           filter_.Adopt(*keys.bloom, from.rows());
+  };
   if (!keys.min || !keys.max || !keys.bloom || !keys.is_dynamic ||
-      !Decoding(from.path(), ErrorKind::kCorrupt,
-                [&] { return filter_.Adopt(*keys.bloom, from.rows()); }))
+      !Decoding(from.path(), ErrorKind::kCorrupt, adopt))
     return false;
+  prints_ = std::move(prints);
   min_key_ = *keys.min;
   max_key_ = *keys.max;
   rows_ = from.rows();
@@ -109,6 +114,7 @@ void BaseFileWriter::NoteKeys(const arrow::RecordBatch& rows) {
   const auto keys =
       std::static_pointer_cast<arrow::StringArray>(rows.GetColumnByName(kRecordKeyColumn));
   filter_.Add(*keys);
+  prints_.Add(*keys);
   std::string_view min = rows_ == 0 ? keys->GetView(0) : min_key_;
   std::string_view max = rows_ == 0 ? keys->GetView(0) : max_key_;
   for (std::int64_t row = 0; row < keys->length(); ++row) {
@@ -124,7 +130,11 @@ void BaseFileWriter::NoteKeys(const arrow::RecordBatch& rows) {
 void BaseFileWriter::Publish(WriteStat& stat) {
   Properties footer = {{kBloomFilterKey, filter_.Finish()}, {kBloomTypeKey, kDynamicBloomType}};
   if (rows_ > 0) footer.insert({{kMinRecordKey, min_key_}, {kMaxRecordKey, max_key_}});
-  parquet_.Flush();
+  const std::int64_t offset = parquet_.AddAside({});
+  if (auto prints = prints_.rows() == rows_ ? prints_.Finish(offset) : std::nullopt) {
+    parquet_.AddAside(std::string_view(*prints->bytes));
+    footer[kKeyPrintsKey] = std::move(prints->description);
+  }
   // Pages have checksums of their own, so a reader of a large file need check only its end.
   if (file_.bytes() > kCheckedWholeBytes) file_.RestartChecksum();
   parquet_.Finish(std::move(footer));

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "codec/bloom_filter.h"
+#include "codec/key_prints.h"
 #include "codec/parquet_writer.h"
 #include "parka/runtime.h"
 #include "schema/table_schema.h"
@@ -12,7 +13,7 @@
 
 namespace parka {
 
-// Writes stamped rows as a base file, with Hudi's bloom filter and key range in its footer.
+// Writes stamped rows as a base file, with key prints, and Hudi's bloom filter and key range.
 class BaseFileWriter {
  public:
   // `most_rows` sizes the bloom filter.
@@ -39,6 +40,7 @@ class BaseFileWriter {
   CheckedFile file_;
   ParquetWriter parquet_;
   BloomFilterBuilder filter_;
+  KeyPrintsBuilder prints_;
   SchemaPtr stamped_;
   std::int64_t most_rows_;
   std::string min_key_;

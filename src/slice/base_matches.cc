@@ -15,10 +15,20 @@ namespace {
 
 using Match = BaseMatches::Match;
 
-std::vector<std::int64_t> PositionsOf(std::span<const Match> matches) {
+// The rows are matches or candidates, by position.
+template <typename Rows, typename Row = Rows::value_type>
+std::span<const Row> Within(const Rows& rows, const RowRange& group) {
+  return {std::ranges::lower_bound(rows, group.begin, {}, &Row::position),
+          std::ranges::lower_bound(rows, group.end, {}, &Row::position)};
+}
+
+template <typename Row>
+std::vector<std::int64_t> PositionsOf(std::span<const Row> rows) {
   std::vector<std::int64_t> positions;
-  positions.reserve(matches.size());
-  for (const Match& match : matches) positions.push_back(match.position);
+  positions.reserve(rows.size());
+  for (const Row& row : rows) {
+    if (positions.empty() || positions.back() != row.position) positions.push_back(row.position);
+  }
   return positions;
 }
 
@@ -32,17 +42,18 @@ class Matcher {
         file_(file),
         index_(index),
         outranks_(outranks),
-        key_columns_(KeepColumns(*snapshot.schema()->stored, KeyColumns(config_))),
-        has_prints_(config_.has_meta_values && file.stored().FooterValue(kKeyPrintsKey)) {}
+        key_columns_(KeepColumns(*snapshot.schema()->stored, KeyColumns(config_))) {}
 
   BaseMatches Search() const {
-    if (IsWorthFiltering(index_, file_.rows()) && !file_.MayHoldAny(index_.keys())) return {};
-    std::optional<PrintSet> sought;
-    if (has_prints_ && index_.size() < file_.rows() / 2) sought.emplace(index_.keys());
-    return ByGroup([&](const RowRange& group) {
-      const BufferPtr prints = sought ? ReadKeyPrints(file_.stored(), group) : nullptr;
-      return prints ? FindAmong(group, sought->Candidates(*prints, group.begin)) : FindIn(group);
-    });
+    if (!MayHoldAny(KeyFilter::RangeInFooter(file_.stored()))) return {};
+    const auto candidates = Candidates();
+    if (candidates) {
+      return ByGroup([&](const RowRange& group) {
+        return FindAmong(group, PositionsOf(Within(*candidates, group)));
+      });
+    }
+    if (IsWorthFiltering(index_, file_.rows()) && !MayHoldAny(file_.key_filter())) return {};
+    return ByGroup([&](const RowRange& group) { return FindIn(group); });
   }
 
   std::optional<BaseMatches> Confirm(std::span<const Match> claimed) const {
@@ -50,17 +61,35 @@ class Matcher {
         std::ranges::adjacent_find(claimed, {}, &Match::position) != claimed.end();
     if (has_rivals || claimed.front().position < 0 || claimed.back().position >= file_.rows())
       return std::nullopt;
+    const auto candidates = Candidates();
+    const auto is_candidate = [&](const Match& match) {
+      return std::ranges::binary_search(*candidates, KeyCandidate{match.position, match.id});
+    };
+    if (candidates && !std::ranges::all_of(claimed, is_candidate)) return std::nullopt;
     std::atomic<bool> holds = true;
     BaseMatches all = ByGroup([&](const RowRange& group) {
-      std::vector<Match> own(std::ranges::lower_bound(claimed, group.begin, {}, &Match::position),
-                             std::ranges::lower_bound(claimed, group.end, {}, &Match::position));
-      if (!own.empty() && !AreTrue(group, own)) holds = false;
-      return own;
+      const std::span<const Match> own = Within(claimed, group);
+      if (!candidates &&
+          !std::ranges::equal(FindAmong(group, PositionsOf(own)), own, {}, &Match::id, &Match::id))
+        holds = false;
+      return std::vector(std::from_range, own);
     });
     return holds ? std::optional(std::move(all)) : std::nullopt;
   }
 
  private:
+  bool MayHoldAny(const KeyFilter& filter) const {
+    return Decoding(file_.path(), ErrorKind::kCorrupt,
+                    [&] { return filter.MayHoldAny(index_.keys()); });
+  }
+
+  // With very many keys it is quicker to read the file's own.
+  std::optional<std::vector<KeyCandidate>> Candidates() const {
+    if (!config_.has_meta_values || index_.size() >= file_.rows() / 2) return std::nullopt;
+    return Decoding(file_.path(), ErrorKind::kCorrupt,
+                    [&] { return FindCandidates(file_.stored(), index_.keys()); });
+  }
+
   BaseMatches ByGroup(const std::function<std::vector<Match>(const RowRange&)>& find) const {
     const std::vector<RowRange>& groups = file_.row_groups();
     std::vector<BaseMatches> parts(groups.size());
@@ -95,16 +124,6 @@ class Matcher {
     for (const KeyIndex::Hit hit : index_.Find(*KeysOf(config_, *rows)))
       matches.push_back({places[hit.row], hit.id});
     return matches;
-  }
-
-  bool AreTrue(const RowRange& group, std::span<const Match> claimed) const {
-    if (const BufferPtr prints = has_prints_ ? ReadKeyPrints(file_.stored(), group) : nullptr) {
-      return std::ranges::all_of(claimed, [&](const Match& match) {
-        return MayHaveKey(*prints, match.position - group.begin, index_.keys()[match.id]);
-      });
-    }
-    return std::ranges::equal(FindAmong(group, PositionsOf(claimed)), claimed, {}, &Match::id,
-                              &Match::id);
   }
 
   // Empty unless statistics give it, for an integer that is never null.
@@ -149,7 +168,6 @@ class Matcher {
   const KeyIndex& index_;
   const Outranks& outranks_;
   SchemaPtr key_columns_;
-  bool has_prints_;
 };
 
 }  // namespace

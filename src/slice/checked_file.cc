@@ -34,7 +34,7 @@ std::shared_ptr<arrow::io::RandomAccessFile> OpenDataFile(Store& store, const st
 }
 
 void RequireAsWritten(arrow::io::RandomAccessFile& file, const WriteStat& stat,
-                      std::string_view time) {
+                      std::string_view time, const CheckedSpan& unread) {
   const std::int64_t size = Check(file.GetSize());
   if (stat.log_offset < 0 || stat.bytes < 0 || size - stat.log_offset < stat.bytes) {
     Fail(ErrorKind::kCorrupt, "the file has {} bytes, fewer than commit {} wrote", size, time);
@@ -42,10 +42,18 @@ void RequireAsWritten(arrow::io::RandomAccessFile& file, const WriteStat& stat,
   if (!stat.checksum) return;
   constexpr std::int64_t kStepBytes = 4 << 20;
   std::uint32_t crc32 = 0;
-  for (std::int64_t offset = stat.checksum->offset; offset < stat.bytes; offset += kStepBytes) {
-    const BufferPtr bytes = Check(file.ReadAt(offset, std::min(kStepBytes, stat.bytes - offset)));
-    crc32 = Crc32(std::string_view(*bytes), crc32);
+  const auto add = [&](std::int64_t begin, std::int64_t end) {
+    for (; begin < end; begin += kStepBytes)
+      crc32 = Crc32(std::string_view(*Check(file.ReadAt(begin, std::min(kStepBytes, end - begin)))),
+                    crc32);
+  };
+  std::int64_t offset = stat.checksum->offset;
+  if (unread.size > 0 && unread.offset >= offset) {
+    add(offset, unread.offset);
+    crc32 = Crc32(unread, crc32);
+    offset = unread.offset + unread.size;
   }
+  add(offset, stat.bytes);
   if (crc32 != stat.checksum->crc32) {
     Fail(ErrorKind::kCorrupt, "what commit {} wrote is damaged: its checksum is wrong", time);
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "codec/crc32.h"
 #include "parka/store.h"
 #include "timeline/commit_metadata.h"
 
@@ -36,7 +37,8 @@ class CheckedFile {
 std::shared_ptr<arrow::io::RandomAccessFile> OpenDataFile(Store& store, const std::string& path);
 
 // Throws Error(kCorrupt) if the file is shorter than its commit says, or fails its checksum.
+// `unread` is taken at its word.
 void RequireAsWritten(arrow::io::RandomAccessFile& file, const WriteStat& stat,
-                      std::string_view time);
+                      std::string_view time, const CheckedSpan& unread = {});
 
 }  // namespace parka

@@ -8,6 +8,10 @@
 
 namespace parka {
 
+KeyFilter KeyFilter::RangeInFooter(const ColumnarFile& file) {
+  return {file.FooterValue(kMinRecordKey), file.FooterValue(kMaxRecordKey)};
+}
+
 KeyFilter KeyFilter::InFooter(const ColumnarFile& file) {
   return {file.FooterValue(kMinRecordKey), file.FooterValue(kMaxRecordKey),
           file.FooterValue(kBloomFilterKey), file.FooterValue(kBloomTypeKey) == kDynamicBloomType};

@@ -10,6 +10,7 @@ namespace parka {
 
 // What a base file's footer says of its keys. It only points to the texts.
 struct KeyFilter {
+  static KeyFilter RangeInFooter(const ColumnarFile& file);
   static KeyFilter InFooter(const ColumnarFile& file);
 
   // False only if the range or the bloom filter rules out every one of the keys. Throws

@@ -1,5 +1,8 @@
 #include "slice/log_batches.h"
 
+#include <algorithm>
+#include <cstring>
+
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
@@ -7,6 +10,7 @@
 #include <arrow/type.h>
 
 #include "base/fail.h"
+#include "codec/bytes.h"
 #include "codec/log_content.h"
 #include "codec/parquet_reader.h"
 #include "codec/record_positions.h"
@@ -30,6 +34,13 @@ void DecodeRows(const LogBlock& block, const arrow::Schema& wanted,
     const BatchStream batches = file->Read(group, wanted);
     while (const BatchPtr batch = batches()) take(batch);
   }
+}
+
+// An older delete block is a Kryo object.
+bool IsPlainAvro(const LogBlock& block) {
+  return block.type == BlockType::kAvro ||
+         (block.type == BlockType::kDelete &&
+          std::string_view(*block.content).starts_with(std::string_view("\0\0\0\3", 4)));
 }
 
 // Some releases spell a complex key of one field "7", and others "id:7".
@@ -102,6 +113,22 @@ bool ReadLogBatches(const Snapshot& snapshot, const MergeRule& rule, const FileS
                  });
   }
   return is_positional;
+}
+
+// Avro keeps a text as it is, in rows and in deletes.
+bool LogsMayHoldAny(const Snapshot& snapshot, const FileSlice& slice,
+                    std::span<const std::string_view> keys) {
+  constexpr std::size_t kMostKeys = 4;
+  if (keys.size() > kMostKeys || !snapshot.table().config.has_meta_values) return true;
+  return std::ranges::any_of(LoadLiveBlocks(snapshot, slice), [&](const LiveBlock& live) {
+    if (!live.block.content || !IsPlainAvro(live.block)) return true;
+    return std::ranges::any_of(keys, [&, &content = *live.block.content](std::string_view key) {
+      ByteSink text;
+      PutAvroBytes(key, text);
+      return memmem(content.data(), content.size(), std::to_address(text.view().begin()),
+                    text.size()) != nullptr;
+    });
+  });
 }
 
 void ReadLogBlock(const Snapshot& snapshot, const MergeRule& rule, const std::string& partition,

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "slice/log_blocks.h"
@@ -26,7 +28,11 @@ struct LogBatch {
 bool ReadLogBatches(const Snapshot& snapshot, const MergeRule& rule, const FileSlice& slice,
                     const SchemaPtr& columns, const std::function<void(LogBatch)>& take);
 
-// The same for one block.
+// False only if no record has one of the keys. For a few keys that shows without decoding any.
+bool LogsMayHoldAny(const Snapshot& snapshot, const FileSlice& slice,
+                    std::span<const std::string_view> keys);
+
+// Decodes one block.
 void ReadLogBlock(const Snapshot& snapshot, const MergeRule& rule, const std::string& partition,
                   LiveBlock live, const SchemaPtr& columns,
                   const std::function<void(LogBatch)>& take);

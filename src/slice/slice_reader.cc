@@ -34,6 +34,8 @@ SliceReader::SliceReader(const Snapshot& snapshot, const MergeRule& rule, const 
     ranges_ = pruning.base_ranges ? pruning.base_ranges(*base_) : base_->row_groups();
   }
   if (slice.logs.empty()) return;
+  if (ranges_.empty() && !pruning.keys.empty() && !LogsMayHoldAny(snapshot, slice, pruning.keys))
+    return;
 
   LogShards shards(snapshot, rule, slice, WithMergeColumns(snapshot, rule, *columns_), scratch_);
   if (shards.size() > 1) spilled_patch_.emplace(scratch_, columns_);

@@ -16,6 +16,7 @@ struct Pruning {
   std::function<std::vector<RowRange>(const BaseFile&)> base_ranges;
   // Whether any of these rows from a log may be wanted.
   std::function<bool(const arrow::RecordBatch&)> may_want;
+  std::span<const std::string_view> keys;  // If there are any, no other key is wanted.
   bool skips_base = false;  // No row of the base file is wanted, so it may stay unopened.
 };
 

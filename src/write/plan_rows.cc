@@ -82,6 +82,8 @@ class Planner {
     const auto anywhere = staged_.piles.find({});
     for (const auto& [destination, rows] : staged_.piles) {
       Share& share = shares[destination] = {destination, rows, {}, &staged_.partitions};
+      if (staged_.key_hashes.contains(destination))
+        share.key_hashes = staged_.key_hashes.at(destination);
       if (destination.partition && anywhere != staged_.piles.end())
         share.rows.Add(anywhere->second);
     }

@@ -18,6 +18,7 @@
 #include "slice/meta_columns.h"
 #include "spill/shuffle.h"
 #include "write/blend.h"
+#include "write/distinct_keys.h"
 #include "write/key_collisions.h"
 
 namespace parka {
@@ -64,7 +65,9 @@ class Router {
         moved_(context.scratch) {}
 
   void Route(bool has_deletes) {
-    if (!NeedsRouting(context_, operation_, has_deletes, share_)) {
+    const bool is_load = !has_deletes && IsLoadOfDistinctKeys();
+    if (is_load || !NeedsRouting(context_, operation_, has_deletes, share_)) {
+      share_.missed_a_key = is_load;
       share_.new_rows[*share_.destination.partition] = share_.rows;
       share_.counts.inserted = share_.rows.rows();
       return;
@@ -79,6 +82,16 @@ class Router {
   }
 
  private:
+  bool Blends() const {
+    return operation_ != Operation::kDelete &&
+           (context_.settings.merge || context_.rule.fill != Fill::kNothing);
+  }
+
+  bool IsLoadOfDistinctKeys() const {
+    return share_.groups.empty() && combines_ && !Blends() && !share_.key_hashes.empty() &&
+           AreDistinct(context_.scratch, share_.key_hashes);
+  }
+
   void RouteShard(const Pile& shard) {
     const Incoming incoming(context_.rule, Drain(shard.Read()), operation_ == Operation::kDelete);
     const Matches matches = share_.found ? share_.found(incoming)
@@ -91,9 +104,7 @@ class Router {
     if (context_.settings.duplicates == Duplicates::kFail && is_insert_)
       RefuseLiveKeys(incoming, matches);
 
-    const bool blends = operation_ != Operation::kDelete &&
-                        (context_.settings.merge || context_.rule.fill != Fill::kNothing);
-    if (!blends) {
+    if (!Blends()) {
       Settle(incoming, matches, incoming, &shard);
       return;
     }

@@ -38,6 +38,7 @@ struct Share {
   Pile rows;
   std::vector<GroupChanges*> groups;
   const std::set<std::string>* named_partitions = nullptr;  // By any row of the write.
+  Pile key_hashes;                                          // Of `rows`, or else empty.
 
   // If set, others have searched the groups, and this gives what they found of some rows.
   std::function<Matches(const Incoming&)> found;

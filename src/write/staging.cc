@@ -16,6 +16,7 @@
 #include "schema/new_schema.h"
 #include "schema/value_parse.h"
 #include "spill/shuffle.h"
+#include "write/distinct_keys.h"
 #include "write/intake.h"
 
 namespace parka {
@@ -30,6 +31,7 @@ std::string AsValidUtf8(const std::string& text) {
 
 struct StagedBatch {
   BatchPtr rows;
+  BatchPtr key_hashes;
   std::vector<Stretch> stretches;  // Their piles are indexes into `destinations`.
   std::vector<Destination> destinations;
   std::vector<std::string> partitions;
@@ -81,6 +83,7 @@ class Stager {
       staged.stretches.push_back({0, input.num_rows()});
     } else {
       Group(staged);
+      if (checks_keys_) staged.key_hashes = HashKeys(*staged.rows->column(0));
     }
     return staged;
   }
@@ -149,13 +152,15 @@ class Stager {
 
 class Collector {
  public:
-  explicit Collector(const Scratch& scratch) : scratch_(scratch), shuffle_(scratch) {}
+  explicit Collector(const Scratch& scratch)
+      : scratch_(scratch), shuffle_(scratch), hashes_(scratch) {}
 
   void Add(StagedBatch batch) {
     for (Stretch& stretch : batch.stretches)
       stretch.pile =
           numbers_.try_emplace(batch.destinations[stretch.pile], numbers_.size()).first->second;
     shuffle_.Add(batch.rows, batch.stretches);
+    if (batch.key_hashes) hashes_.Add(batch.key_hashes, batch.stretches);
     all_.partitions.insert_range(batch.partitions);
     all_.rows += batch.rows->num_rows();
     all_.has_deletes = all_.has_deletes || batch.has_deletes;
@@ -172,8 +177,11 @@ class Collector {
   StagedRows Finish() {
     FlushRejected();
     std::vector<Pile> piles = shuffle_.Finish();
-    for (const auto& [destination, number] : numbers_)
+    std::vector<Pile> hashes = hashes_.Finish();
+    for (const auto& [destination, number] : numbers_) {
       all_.piles[destination] = std::move(piles[number]);
+      if (number < hashes.size()) all_.key_hashes[destination] = std::move(hashes[number]);
+    }
     return std::move(all_);
   }
 
@@ -185,6 +193,7 @@ class Collector {
 
   const Scratch& scratch_;
   Shuffle shuffle_;
+  Shuffle hashes_;
   std::map<Destination, std::size_t> numbers_;
   ColumnBuilder rejected_ = RowBuilder(*RejectedSchema());
   StagedRows all_;

@@ -28,6 +28,7 @@ struct Destination {
 // only the key, partition and ordering columns.
 struct StagedRows {
   std::map<Destination, Pile> piles;
+  std::map<Destination, Pile> key_hashes;  // Of those rows, if the write checks keys.
   std::set<std::string> partitions;
   std::int64_t rows = 0;
   bool has_deletes = false;
