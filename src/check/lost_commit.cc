@@ -6,6 +6,7 @@
 #include <set>
 
 #include "storage/files.h"
+#include "storage/location.h"
 #include "txn/markers.h"
 #include "txn/rollback.h"
 
@@ -80,7 +81,7 @@ bool HasLostItsCommitFile(const Look& look, const Instant& pending, const Servic
     return false;
   // A rollback passes through this state, with the lock held.
   const bool is_locked =
-      !IsInBucket(look.table.path) && store.Stat(look.table.MetaPath(".aux/lock"));
+      !IsInBucket(look.table.path) && store.Stat(look.table.MetaPath(kFileSystemLockFile));
   return !is_locked && ShowsItsCommit(look, pending) &&
          store.Stat(look.timeline->PathOf(pending.file_name));
 }

@@ -12,6 +12,7 @@
 #include "check/lost_commit.h"
 #include "storage/files.h"
 #include "storage/local_lease.h"
+#include "storage/location.h"
 #include "timeline/clean_documents.h"
 #include "txn/instants.h"
 #include "txn/markers.h"
@@ -127,14 +128,14 @@ std::optional<Fault> JudgePending(const Look& look, const Instant& pending,
 
 // Parka's own lock lapses with its owner, and so does any in a bucket.
 std::optional<Fault> JudgeLock(const Look& look, const CheckOptions& options) {
-  const std::string path = look.table.MetaPath(".aux/lock");
+  const std::string path = look.table.MetaPath(kFileSystemLockFile);
   const std::optional<FileInfo> file =
       look.table.is_remote() ? std::nullopt : look.table.store().Stat(path);
   if (!file || std::chrono::milliseconds(look.now_ms - file->modified_ms) <= options.stuck_after ||
       PeekLocalLease(path) != LeaseState::kForeign)
     return std::nullopt;
   return Fault{.kind = kStuckLock,
-               .where = ".hoodie/.aux/lock",
+               .where = std::format(".hoodie/{}", kFileSystemLockFile),
                .problem = "another program has held the table's lock for over " +
                           DescribeDuration(1000 * options.stuck_after.count()) +
                           ", and no write can commit",

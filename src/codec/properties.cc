@@ -108,4 +108,9 @@ std::string ValueOr(const Properties& properties, std::string_view key, std::str
   return found == properties.end() ? std::string(fallback) : found->second;
 }
 
+std::string TakeValue(Properties& properties, const std::string& key, std::string_view fallback) {
+  const auto entry = properties.extract(key);
+  return std::string(entry && !Trim(entry.mapped()).empty() ? Trim(entry.mapped()) : fallback);
+}
+
 }  // namespace parka

@@ -17,4 +17,8 @@ std::string FormatProperties(const Properties& properties);
 std::string ValueOr(const Properties& properties, std::string_view key,
                     std::string_view fallback = "");
 
+// Removes the entry, and gives its value without the spaces around it. An empty one counts as none.
+std::string TakeValue(Properties& properties, const std::string& key,
+                      std::string_view fallback = "");
+
 }  // namespace parka

@@ -10,8 +10,9 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "export/http_endpoint.h"
-#include "export/json_rows.h"
 #include "export/sink.h"
+#include "output/json_rows.h"
+#include "output/text_types.h"
 #include "schema/value_text.h"
 #include "storage/wire.h"
 
@@ -36,7 +37,8 @@ class ElasticsearchSink final : public Sink {
   }
 
   void Send(const Delivery& delivery) override {
-    const JsonRows rows(*delivery.rows);
+    const BatchPtr shown = WithTextTypes(*delivery.rows);
+    const JsonRows rows(*shown);
     for (std::int64_t row = 0; row < delivery.ids->length(); ++row) {
       body_ += delivery.is_delete ? R"({"delete":{"_id":)" : R"({"index":{"_id":)";
       AppendJsonString(DocumentId(delivery.ids->GetView(row)), body_);

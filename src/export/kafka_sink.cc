@@ -10,10 +10,11 @@
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "export/json_rows.h"
 #include "export/sink.h"
 #include "kafka/client.h"
 #include "kafka/settings.h"
+#include "output/json_rows.h"
+#include "output/text_types.h"
 
 namespace parka {
 namespace {
@@ -39,7 +40,8 @@ class KafkaSink final : public Sink {
   }
 
   void Send(const Delivery& delivery) override {
-    const JsonRows rows(*delivery.rows);
+    const BatchPtr shown = WithTextTypes(*delivery.rows);
+    const JsonRows rows(*shown);
     std::string value;
     for (std::int64_t row = 0; row < delivery.ids->length(); ++row) {
       const std::string_view key = delivery.ids->GetView(row);

@@ -9,6 +9,7 @@
 #include "api/option_table.h"
 #include "base/fail.h"
 #include "base/text.h"
+#include "codec/properties.h"
 #include "storage/settings.h"
 
 namespace parka {
@@ -16,11 +17,6 @@ namespace {
 
 constexpr std::string_view kHudiPrefix = "hoodie.metrics.pushgateway.";
 constexpr std::string_view kOtlpPath = "/v1/metrics";
-
-std::string Take(HudiOptions& options, const std::string& name, const std::string& otherwise = "") {
-  const auto entry = options.extract(name);
-  return entry && !Trim(entry.mapped()).empty() ? std::string(Trim(entry.mapped())) : otherwise;
-}
 
 // People leave out the scheme, or add a slash.
 std::string BaseUrl(std::string url, std::string_view what) {
@@ -60,7 +56,7 @@ void TakeHudiOptions(HudiOptions& options, Random& random, PushTargets& targets)
   const auto take = [&](std::string_view suffix, const std::string& otherwise, const auto& parse) {
     const std::string& name = known.emplace_back(std::format("{}{}", kHudiPrefix, suffix));
     return Decoding(name, ErrorKind::kBadInput,
-                    [&] { return parse(Take(options, name, otherwise)); });
+                    [&] { return parse(TakeValue(options, name, otherwise)); });
   };
   const auto as_text = [](const std::string& text) { return text; };
   const auto as_number = [](const std::string& text) { return OptionNumber(text, 1, 1 << 20); };
@@ -82,7 +78,7 @@ void TakeHudiOptions(HudiOptions& options, Random& random, PushTargets& targets)
     return;
   options.erase(reporter);
   if (Decoding("hoodie.metrics.on", ErrorKind::kBadInput,
-               [&] { return OptionFlag(Take(options, "hoodie.metrics.on", "false")); })) {
+               [&] { return OptionFlag(TakeValue(options, "hoodie.metrics.on", "false")); })) {
     const std::string_view scheme = port == 443 && !host.contains("://") ? "https://" : "";
     targets.pushgateway = std::format("{}{}:{}", scheme, host, port);
   }
@@ -107,12 +103,12 @@ auto OtlpHeaders() {
 PushTargets TakePushTargets(HudiOptions& options, Random& random) {
   PushTargets targets;
   TakeHudiOptions(options, random, targets);
-  targets.job = Take(options, kMetricsJobOption, targets.job);
+  targets.job = TakeValue(options, kMetricsJobOption, targets.job);
   targets.pushgateway =
-      BaseUrl(Take(options, kPushgatewayOption, targets.pushgateway), "the Pushgateway");
+      BaseUrl(TakeValue(options, kPushgatewayOption, targets.pushgateway), "the Pushgateway");
   if (targets.pushgateway.ends_with("/metrics"))
     targets.pushgateway.resize(targets.pushgateway.rfind('/'));
-  targets.otlp = BaseUrl(Take(options, kOtlpOption), "the OTLP receiver");
+  targets.otlp = BaseUrl(TakeValue(options, kOtlpOption), "the OTLP receiver");
   if (targets.otlp.empty()) return targets;
   if (!targets.otlp.ends_with(kOtlpPath)) targets.otlp += kOtlpPath;
   targets.otlp_headers = OtlpHeaders();

@@ -2,8 +2,8 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/util/key_value_metadata.h>
 
+#include "output/json_rows.h"
 #include "schema/value_text.h"
 
 namespace parka {
@@ -32,24 +32,11 @@ void AppendCsvCell(std::string_view text, bool guards_formulas, std::string& out
 }  // namespace
 
 std::string FormatJsonLines(const arrow::RecordBatch& rows) {
-  const std::vector<ColumnView> columns = ViewColumns(rows);
-  std::vector<std::string> labels;
-  std::vector<bool> is_integer;
-  for (const auto& field : rows.schema()->fields()) {
-    is_integer.push_back(field->type()->id() == arrow::Type::DECIMAL128 && field->metadata() &&
-                         field->metadata()->Contains(kIsIntegerKey));
-    labels.emplace_back(labels.empty() ? "" : ",");
-    AppendJsonString(field->name(), labels.back());
-    labels.back() += ':';
-  }
+  const JsonRows objects(rows);
   std::string out;
   for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
-    out += '{';
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      (is_integer[i] && !columns[i].IsNull(row) ? AppendText : AppendJson)(columns[i], row,
-                                                                           out += labels[i]);
-    }
-    out += "}\n";
+    objects.Append(row, out);
+    out += '\n';
   }
   return out;
 }

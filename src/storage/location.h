@@ -27,7 +27,8 @@ bool IsRemote(std::string_view path);
 // Whether the path is on a store whose writers take Hudi's storage-based lock.
 bool IsInBucket(std::string_view path);
 
-// That lock's file, within .hoodie.
+// Within .hoodie: that lock's file, and the one on other stores.
 inline constexpr std::string_view kStorageLockFile = ".locks/table_lock.json";
+inline constexpr std::string_view kFileSystemLockFile = ".aux/lock";
 
 }  // namespace parka

@@ -47,11 +47,6 @@ std::string Either(const std::string& first, const std::string& second) {
   return first.empty() ? second : first;
 }
 
-std::string TakeValue(Properties& properties, const std::string& name) {
-  const auto entry = properties.extract(name);
-  return entry ? std::string(Trim(entry.mapped())) : "";
-}
-
 std::regex ParsePattern(const char* flag, const std::string& text) {
   return Decoding(flag, ErrorKind::kBadInput, [&] { return std::regex(text); });
 }

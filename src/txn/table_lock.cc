@@ -23,7 +23,7 @@ constexpr std::int64_t kHeartbeatLifeMs = 120'000;
 TableLock::TableLock(const TableRoot& table, milliseconds patience) {
   const bool is_in_bucket = IsInBucket(table.path);
   const bool is_remote = IsRemote(table.path);
-  const std::string path = table.MetaPath(is_in_bucket ? kStorageLockFile : ".aux/lock");
+  const std::string path = table.MetaPath(is_in_bucket ? kStorageLockFile : kFileSystemLockFile);
   Clock& clock = *table.runtime.clock;
   milliseconds waited(0);
   bool has_met_java = false;

@@ -9,7 +9,7 @@
 
 namespace parka {
 
-// Rows as the objects that JSON Lines output has.
+// Rows as JSON objects. The batch must outlive this.
 class JsonRows {
  public:
   explicit JsonRows(const arrow::RecordBatch& rows);
@@ -17,9 +17,9 @@ class JsonRows {
   void Append(std::int64_t row, std::string& out) const;
 
  private:
-  BatchPtr rows_;
   std::vector<ColumnView> columns_;
   std::vector<std::string> labels_;
+  std::vector<bool> is_integer_;
 };
 
 }  // namespace parka
