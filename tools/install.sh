@@ -66,7 +66,7 @@ install_toolchain() {
   create_conda_env "$root/tools/environment.yml" "$1"
   local wheel=$1/pyarrow name
   "$1/bin/python" -m pip install --quiet --no-deps --no-compile --only-binary :all: \
-    --target "$wheel" "pyarrow==$2"
+    --root-user-action ignore --target "$wheel" "pyarrow==$2"
   for name in arrow parquet; do
     mv "$wheel/pyarrow/include/$name" "$1/include"
     mv "$wheel/pyarrow/lib$name".so.* "$1/lib"
@@ -74,6 +74,7 @@ install_toolchain() {
   done
   mv "$wheel/pyarrow-$2.dist-info" "$1/share/arrow"
   rm -r "$wheel"
+  PARKA_TOOLCHAIN=$1 PYTHONPATH=$root/tools PATH=$1/bin:$PATH python -m packager.hide_bundled
 }
 
 use_toolchain() {
@@ -84,6 +85,8 @@ use_toolchain() {
   install_once "$PARKA_TOOLCHAIN" install_toolchain "$PARKA_TOOLCHAIN" $arrow
   export PARKA_TOOLCHAIN PATH=$PARKA_TOOLCHAIN/bin:$PATH
   export CCACHE_DIR=$PARKA_CACHE/ccache CCACHE_BASEDIR=$root
+  # Two toolchains may have the same compiler, which finds other headers in each.
+  export CCACHE_NAMESPACE=${PARKA_TOOLCHAIN##*/}
 }
 
 use_web_tools() {

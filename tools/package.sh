@@ -30,6 +30,10 @@ package() {
   done
   ((${#kinds[@]})) || kinds=(tarball wheel)
   use_toolchain
+  local within=$root/tools/within_arrow.yml
+  PARKA_WITHIN_ARROW=$(folder_for within-arrow "$within")
+  export PARKA_WITHIN_ARROW
+  install_once "$PARKA_WITHIN_ARROW" create_conda_env "$within" "$PARKA_WITHIN_ARROW"
   local folder=$root/build
   configure_for_python "$python" >&2
   [[ $folder != "$root/build" ]] || configure >&2

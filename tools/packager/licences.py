@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.metadata import PathDistribution
 from pathlib import Path
 
 from packager.elf import TOOLCHAIN, run
@@ -26,9 +27,9 @@ NOTICE = """\
 # Software in this package
 
 Parka is under the Apache License 2.0, which is in `LICENSE`. Each folder here has the licence texts
-of one other project. Native libraries are conda-forge's builds of these versions, in which only
-names, built-in paths and the visibility of symbols were changed. A project's address leads to its
-source.
+of one other project. Native libraries are conda-forge's builds of these versions, and Arrow is from
+pyarrow's wheel, with the projects that its folder names. Only their names, built-in paths and the visibility of symbols were changed. A
+project's address leads to its source.
 
 Those under the LGPL are separate files in `lib/parka`, with their symbols unchanged, and you may
 replace them with your own builds.
@@ -63,7 +64,7 @@ def included_headers(build: Path, target: str) -> set[Path]:
 
 
 def collect(used: Iterable[Path], folder: Path) -> None:
-    packages = _packages()
+    packages = _packages(TOOLCHAIN)
     used = frozenset(used)
     replaceable = {(TOOLCHAIN / "lib" / name).resolve() for name in REPLACEABLE}
     folder.mkdir(parents=True)
@@ -90,8 +91,21 @@ def collect(used: Iterable[Path], folder: Path) -> None:
             shutil.copytree(package.info / "licenses", folder / package.name)
         home = json.loads((package.info / "about.json").read_bytes()).get("home", "")
         rows.append(f"| {package.name} | {package.version} | {package.licence} | {home} |\n")
+    rows.append(_collect_arrow(Path(os.environ["PARKA_WITHIN_ARROW"]), folder))
     rows.append(_collect_charts(Path(os.environ["PARKA_CHARTS"]), folder))
     (folder / "README.md").write_text(NOTICE + "".join(rows))
+
+
+def _collect_arrow(within: Path, folder: Path) -> str:
+    wheel = TOOLCHAIN / "share/arrow"
+    about = PathDistribution(wheel).metadata
+    shutil.copytree(wheel / "licenses", folder / "libarrow")
+    packages = _packages(within)
+    listing = (ROOT / "tools/within_arrow.yml").read_text().partition("dependencies:")[2]
+    for name in re.findall(r"- (\S+)", listing):
+        shutil.copytree(packages[name].info / "licenses", folder / "libarrow" / name)
+    version, licence = about["Version"], about["License-Expression"]
+    return f"| libarrow | {version} | {licence} | https://arrow.apache.org/ |\n"
 
 
 def _collect_charts(charts: Path, folder: Path) -> str:
@@ -104,8 +118,8 @@ def _collect_charts(charts: Path, folder: Path) -> str:
     return f"| chart.js | {about['version']} | {about['license']} | {about['homepage']} |\n"
 
 
-def _packages() -> dict[str, Package]:
-    prefix = Path(os.path.realpath(TOOLCHAIN))
+def _packages(environment: Path) -> dict[str, Package]:
+    prefix = Path(os.path.realpath(environment))
     records = [json.loads(path.read_bytes()) for path in sorted(prefix.glob("conda-meta/*.json"))]
     return {
         record["name"]: Package(
