@@ -49,6 +49,6 @@ if(PARKA_FUZZ)
     target_sources(parka_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/${source}.cc)
   endforeach()
   target_link_libraries(parka_fuzz PRIVATE ${PARKA_STORE_LIBRARIES} simdjson::simdjson Iconv::Iconv
-                                           ${DEFLATE} ${ROARING} ${THRIFT} ${ZSTD})
+                                           ${DEFLATE} ${ROARING} ${THRIFT} ${ZLIB} ${ZSTD})
   target_link_options(parka_fuzz PRIVATE -fsanitize=fuzzer)
 endif()

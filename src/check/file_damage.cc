@@ -12,9 +12,9 @@ namespace parka {
 
 void RequireChecksum(const Look& look, const FileGroupId& group, const DataFile& file) {
   const FileRecord* record = look.history.Find(group, file.name);
-  // Readers see to the commits in the ledger.
-  if (record == nullptr || !record->stat.checksum || look.snapshot->ledger().Covers(record->time))
-    return;
+  if (record == nullptr || !record->stat.checksum) return;
+  // Readers see to the commits in the ledger, but pass over a base file's bloom filter.
+  if (file.is_log() && look.snapshot->ledger().Covers(record->time)) return;
   RequireAsWritten(
       *OpenDataFile(look.table.store(), look.table.DataPath(group.partition, file.name)),
       record->stat, record->time);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <iostream>
 #include <span>
 
@@ -73,7 +74,15 @@ ExitStatus RunCommand(Arguments arguments, const Runtime& runtime) {
   return kDone;
 }
 
+// Arrow's default is faster for writes, but holds twice as much in a scan. It is chosen on first
+// use, and only through the environment.
+void UseLeanAllocator() {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no thread of the program has started.
+  setenv("ARROW_DEFAULT_MEMORY_POOL", "jemalloc", /*replace=*/0);
+}
+
 ExitStatus Run(Arguments arguments) {
+  if (arguments.command == "read") UseLeanAllocator();
   const bool prints_rows = std::ranges::contains(
       std::array<std::string_view, 4>{"read", "changes", "sql", "quarantine"}, arguments.command);
   const bool rows_share_terminal =

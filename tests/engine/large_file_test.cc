@@ -8,9 +8,11 @@
 
 #include "base/fail.h"
 #include "codec/bloom_filter.h"
+#include "codec/key_prints.h"
 #include "codec/log_file.h"
 #include "codec/parquet_reader.h"
 #include "codec/record_positions.h"
+#include "parka/check.h"
 #include "slice/footer_keys.h"
 #include "support/fakes.h"
 #include "support/table_test.h"
@@ -43,6 +45,10 @@ class LargeFile : public EachTypeTest {
 
   std::unique_ptr<ColumnarFile> OpenBase() {
     return OpenParquet(Check(arrow::io::ReadableFile::Open(path_ + "/oslo/" + FileNameOfBase())));
+  }
+
+  void Damage(std::int64_t offset, std::int64_t bytes) {
+    std::fstream(path_ + "/oslo/" + FileNameOfBase()).seekp(offset) << std::string(bytes, 'A');
   }
 
   // The largest, since new keys may have got a file of their own.
@@ -95,12 +101,36 @@ TEST_P(LargeFile, TopUpsLeaveFewRowGroups) {
 
 TEST_P(LargeFile, DamagedKeyPrintsCostNoRow) {
   Upsert(0, 100'000, 1, Definition(GetParam()));
-  const std::string places(OpenBase()->FooterValue("parka.key.prints").value());
-  std::fstream(path_ + "/oslo/" + FileNameOfBase()).seekp(std::stol(places))
-      << std::string(999, 'x');
+  Damage(std::stol(std::string(OpenBase()->FooterValue(kKeyPrintsKey).value())) - 200'000, 99'999);
   Upsert(0, 300, 7);
   Upsert(0, 300, 5);
   ExpectModel();
+}
+
+TEST_P(LargeFile, ADamagedFilterCostsNoRowAndIsFoundByTheCheck) {
+  Upsert(0, 100'000, 1, Definition(GetParam()));
+  const CheckedSpan filter = OpenBase()->parquet()->unread;
+  Damage(filter.offset + 100, filter.size - 200);
+  EXPECT_EQ(OpenBase()->FooterValue(kBloomFilterKey), std::nullopt);
+  EXPECT_THAT(CheckTable(path_, {.deep = true}).findings.at(0).problem,
+              HasSubstr("checksum is wrong"));
+  Upsert(0, 300, 7);
+  if (GetParam() == TableType::kMergeOnRead) table_.Compact();
+  ExpectModel();
+  EXPECT_TRUE(
+      BloomFilterView(OpenBase()->FooterValue(kBloomFilterKey).value(), true).MayContain("999"));
+}
+
+TEST_P(LargeFile, DamageOnEitherSideOfTheFilterIsRefused) {
+  Upsert(0, 100'000, 1, Definition(GetParam()));
+  const std::string path = path_ + "/oslo/" + FileNameOfBase();
+  const std::string whole = ReadText(path);
+  for (const std::size_t place : {whole.rfind(kMaxRecordKey) + 3, whole.rfind("parquet-cpp")}) {
+    WriteText(path, whole);
+    Damage(place, 1);
+    EXPECT_THAT(ErrorOf(ErrorKind::kCorrupt, [&] { ExpectModel(); }),
+                HasSubstr("checksum is wrong"));
+  }
 }
 
 using Positions = TableTest;

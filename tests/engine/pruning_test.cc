@@ -180,6 +180,22 @@ TEST_P(Pruning, DoesNotBringBackAReplacedRow) {
               HasSubstr("semicolon"));
 }
 
+TEST_P(Pruning, FindsAKeyThatOnlyALogHas) {
+  WriteOptions options = Definition(GetParam());
+  options.hudi = {{"hoodie.index.type", "BUCKET"}, {"hoodie.bucket.index.num.buckets", "1"}};
+  const std::string long_key(200, 'k');
+  table_.Upsert(Trips("base,1,oslo,a\n"), options).value();
+  table_.Upsert(Trips("log,1,oslo,b\ngone,1,oslo,c\n" + long_key + ",1,oslo,absent\n")).value();
+  table_.Delete(Text("id\ngone\n")).value();
+  const auto note_of = [&](const std::string& key) {
+    return RowsOf(table_.Read({.select = {.columns = {"note"}, .where = "id = '" + key + "'"}}));
+  };
+  EXPECT_THAT(note_of("base"), ElementsAre("a"));
+  EXPECT_THAT(note_of("log"), ElementsAre("b"));
+  EXPECT_THAT(note_of(long_key), ElementsAre("absent"));
+  for (const char* key : {"gone", "absent", "lo"}) EXPECT_THAT(note_of(key), IsEmpty()) << key;
+}
+
 PARKA_FOR_EACH_TABLE_TYPE(Pruning);
 
 }  // namespace

@@ -4,11 +4,13 @@
 #include <arrow/type.h>
 
 #include "merge/ordering.h"
+#include "schema/column_builder.h"
 #include "schema/column_view.h"
 #include "spill/shuffle.h"
 #include "spill/sort.h"
 #include "support/fakes.h"
 #include "support/table_test.h"
+#include "write/distinct_keys.h"
 
 namespace parka::test {
 namespace {
@@ -77,7 +79,41 @@ TEST_P(Spills, WriteManyPartitionsAFileAtATime) {
   EXPECT_LT(most - at_start, 12);
 }
 
+TEST_P(Spills, HideNoDuplicateInALoad) {
+  constexpr int kKeys = 20'000;
+  std::string distinct;
+  for (int id = 0; id < kKeys; ++id) distinct += std::format("{},1,c{},first\n", id, id % 2);
+  for (const int twice : {0, 1, 2, 3, 7777, kKeys - 1}) {
+    const Table table(folder_ / std::to_string(twice), Cramped());
+    const Input rows = Trips(std::format("{}{},2,c{},second\n", distinct, twice, twice % 2));
+    EXPECT_EQ(table.Upsert(rows, Definition(GetParam())).value().rows.inserted, kKeys);
+    EXPECT_THAT(RowsOf(table.Read({.select = {{"note"}, std::format("id = {}", twice)}})),
+                ElementsAre("second"));
+  }
+}
+
 PARKA_FOR_EACH_TABLE_TYPE(Spills);
+
+TEST(AreDistinct, TellsOneRepeatedKeyFromNoneInAnyMemory) {
+  const auto hashes_of = [](int first, int end) {
+    ColumnBuilder keys(arrow::utf8());
+    for (int key = first; key < end; ++key) keys.AppendBytes(std::to_string(key));
+    return HashKeys(*keys.Finish());
+  };
+  for (const std::int64_t memory : {100 << 10, 100 << 20}) {
+    const Scratch scratch({.executor = ThreadPool(1), .memory = MemoryLimit(memory)});
+    for (const int keys : {1, 31, 32, 33, 20'000}) {
+      Pile distinct;
+      distinct.Add(scratch, hashes_of(0, keys));
+      EXPECT_TRUE(AreDistinct(scratch, distinct)) << memory << " " << keys;
+      for (int key = 0; key < keys; key += 1 + (keys / 20)) {
+        Pile repeated = distinct;
+        repeated.Add(scratch, hashes_of(key, key + 1));
+        EXPECT_FALSE(AreDistinct(scratch, repeated)) << memory << " " << keys << " " << key;
+      }
+    }
+  }
+}
 
 TEST(SortRows, IsStableThroughSeveralMerges) {
   const Scratch scratch({.executor = ThreadPool(1), .memory = MemoryLimit(12 << 10)});

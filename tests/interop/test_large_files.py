@@ -1,4 +1,4 @@
-"""Files with key prints between their row groups, copied pages, and logs with positions."""
+"""Files with key prints after their row groups, copied pages, and logs with positions."""
 
 import duckdb
 import numpy as np
@@ -21,7 +21,7 @@ def test_java_reads_filters_and_rewrites_a_patched_file(parka, hudi):
         table.check()
         instant = table.serve("compact")[0]["instant"]
     (file,) = parka.files.named_after(instant)
-    assert pq.read_metadata(file).metadata[b"parka.key.prints"] != b"-"
+    assert {b"parka.key.prints.sorted", b"parka.long.value"} <= set(pq.read_metadata(file).metadata)
     assert duckdb.sql(f"select sum(ts) from '{file}'").fetchall() == [(10 * (len(OSLO) + 3),)]
 
     # Java skips pages by their bounds, which must have followed the changes.

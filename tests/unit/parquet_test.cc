@@ -10,6 +10,7 @@
 #include <arrow/compute/api_vector.h>
 #include <arrow/io/memory.h>
 #include <arrow/table.h>
+#include <arrow/util/key_value_metadata.h>
 #include <gmock/gmock.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/writer.h>
@@ -17,7 +18,7 @@
 #include <parquet/statistics.h>
 
 #include "base/fail.h"
-#include "codec/key_prints.h"
+#include "codec/lean_footer.h"
 #include "codec/page_compression.h"
 #include "codec/parquet_reader.h"
 #include "codec/parquet_writer.h"
@@ -309,6 +310,47 @@ TEST(Parquet, NoDamagedByteOfAPageIsReadOrCopiedAsData) {
   EXPECT_GT(noticed, 3 * end * 9 / 10);
 }
 
+TEST(Parquet, ADamagedPageIndexShiftsNoValue) {
+  const BatchPtr rows = Check(Sample(40'000)->SelectColumns({0, 11, 16}));
+  const std::string whole = ByParka(rows)->ToString();
+  const auto group = OpenWithArrow(arrow::Buffer::FromString(whole))->metadata();
+  const parquet::IndexLocation index =
+      *group->RowGroup(0)->ColumnChunk(2)->GetOffsetIndexLocation();
+  int noticed = 0;
+  for (std::int64_t at = index.offset; at < index.offset + index.length; ++at) {
+    std::string damaged = whole;
+    damaged[at] = static_cast<char>(damaged[at] ^ 2);
+    try {
+      const auto file = Open(arrow::Buffer::FromString(damaged));
+      const TablePtr read = TableOf(Drain(file->Read({0, 33'000, 33'100}, *rows->schema())));
+      EXPECT_TRUE(read->Equals(*TableOf({rows->Slice(33'000, 100)}))) << at;
+    } catch (const std::exception&) {
+      ++noticed;
+    }
+  }
+  EXPECT_GT(noticed, 0);
+}
+
+TEST(Parquet, ALongFooterValueIsReadInWhateverOrderAToolCopiesTheEntries) {
+  const BatchPtr rows = Sample(1);
+  const Properties footer = {{"a", "short"}, {"long", std::string(70'000, 'x')}};
+  std::vector<std::pair<std::string, std::string>> entries = ArrangeFooter(footer)->sorted_pairs();
+  entries.emplace_back("tool", "added");
+  int unread = 0;
+  do {
+    const auto out = Check(arrow::io::BufferOutputStream::Create());
+    const auto writer =
+        Check(parquet::arrow::FileWriter::Open(*rows->schema(), arrow::default_memory_pool(), out));
+    for (const auto& [key, value] : entries)
+      Check(writer->AddKeyValueMetadata(arrow::key_value_metadata({key}, {value})));
+    Check(writer->Close());
+    const auto file = Open(Check(out->Finish()));
+    for (const auto& [key, value] : entries) EXPECT_TRUE(file->FooterValue(key) == value) << key;
+    unread += file->parquet()->unread.size > 0 ? 1 : 0;
+  } while (std::ranges::next_permutation(entries).found);
+  EXPECT_GT(unread, 0);
+}
+
 TEST(PageCompressor, SparesItselfOnlyWhatGainsLittle) {
   std::mt19937_64 random(1);
   // The size of a page after the trial, in hundredths of the trial's.
@@ -330,21 +372,6 @@ TEST(PageCompressor, SparesItselfOnlyWhatGainsLittle) {
   EXPECT_THAT(growth(key), Pair(AllOf(Ge(90), Le(110)), Le(60)));
   EXPECT_THAT(growth(noise), Pair(Le(106), 100));
   EXPECT_THAT(growth(sentence), Pair(100, Le(20)));
-}
-
-TEST(KeyPrints, PointToTheRowsOfKeysUnlessTheyAreDamaged) {
-  const BatchPtr rows = Check(Sample(10'000)->SelectColumns({0}));
-  const ColumnView keys(*rows->column(0));
-  std::string bytes = ByParka(rows)->ToString();
-  const auto file = Open(arrow::Buffer::FromString(bytes));
-  const BufferPtr prints = ReadKeyPrints(*file, file->row_groups()[0]);
-  ASSERT_NE(prints, nullptr);
-  const std::vector<std::string_view> sought = {keys.Bytes(9999), "absent", keys.Bytes(0)};
-  EXPECT_THAT(PrintSet(sought).Candidates(*prints, 100), ElementsAre(100, 10'099));
-  EXPECT_EQ(prints->ToString().substr(0, 3), "\xE3\x82\x19") << "stored files depend on this hash";
-
-  ++bytes[bytes.find(prints->ToString()) + 5];
-  EXPECT_EQ(ReadKeyPrints(*Open(arrow::Buffer::FromString(bytes)), file->row_groups()[0]), nullptr);
 }
 
 }  // namespace

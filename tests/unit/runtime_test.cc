@@ -1,4 +1,7 @@
+#include <dlfcn.h>
+
 #include <atomic>
+#include <map>
 
 #include <arrow/array.h>
 
@@ -10,6 +13,17 @@
 
 namespace parka::test {
 namespace {
+
+// Arrow's libraries have copies, whose state is their own.
+TEST(Libraries, OpenSslAndThriftEachComeFromOneFile) {
+  for (const auto& [symbol, library] : std::map<std::string, std::string>{
+           {"EVP_MD_fetch", "libcrypto"},
+           {"_ZTVN6apache6thrift9transport13TMemoryBufferE", "libthrift"}}) {
+    Dl_info found{};
+    ASSERT_NE(dladdr(dlsym(RTLD_NEXT, symbol.c_str()), &found), 0) << symbol;
+    EXPECT_THAT(found.dli_fname, HasSubstr(library));
+  }
+}
 
 TEST(ParallelFor, RunsEveryIndexOnceWhenNested) {
   const auto pool = ThreadPool(4);
