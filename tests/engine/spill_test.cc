@@ -87,7 +87,8 @@ TEST_P(Spills, HideNoDuplicateInALoad) {
     const Table table(folder_ / std::to_string(twice), Cramped());
     const Input rows = Trips(std::format("{}{},2,c{},second\n", distinct, twice, twice % 2));
     EXPECT_EQ(table.Upsert(rows, Definition(GetParam())).value().rows.inserted, kKeys);
-    EXPECT_THAT(RowsOf(table.Read({.select = {{"note"}, std::format("id = {}", twice)}})),
+    EXPECT_THAT(RowsOf(table.Read(
+                    {.select = {.columns = {"note"}, .where = std::format("id = {}", twice)}})),
                 ElementsAre("second"));
   }
 }

@@ -88,7 +88,8 @@ TEST(KeyPrints, AreNotUsedIfTheyAreDamaged) {
   const std::vector<std::string> keys = NumberedKeys(0, 9000);
   const std::string whole = PrintedFile(keys);
   const std::string description(OpenPrinted(whole)->FooterValue(kKeyPrintsKey).value());
-  EXPECT_THAT(description, testing::EndsWith(":18:9000:0")) << "stored files depend on the layout";
+  EXPECT_THAT(description, testing::EndsWith(":18:9000:3164000881"))
+      << "stored files depend on the layout";
   for (const int from_directory : {-18 * 2048, -1, 0, (18 * 8) - 1}) {
     std::string file = whole;
     ++file[std::stol(description) + from_directory];
