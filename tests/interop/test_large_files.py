@@ -9,7 +9,7 @@ from harness.rows import assert_same
 from harness.services import SharedTable
 from harness.variants import variants
 
-OSLO = range(1, 24_000, 2)
+OSLO = range(1, 30_000, 2)
 
 
 @variants("mor_v9")

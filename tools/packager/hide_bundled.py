@@ -9,7 +9,9 @@ import re
 from packager import elf
 
 # The names of Arrow, of Parquet and of the standard library's templates and types.
-OWN = re.compile(r"arrow_|_Z.*(5arrow|14arrow_vendored|7parquet)|_Z(T[VIS]|GV)?Z?N?K?(St|9__gnu_cxx)")
+OWN = re.compile(
+    r"arrow_|_Z.*(5arrow|14arrow_vendored|7parquet)|_Z(T[VIS]|GV)?Z?N?K?(St|9__gnu_cxx)"
+)
 
 
 def main() -> None:
