@@ -133,7 +133,7 @@ struct StoredPrints {
 
   // Null if they are damaged.
   BufferPtr Read(const arrow::io::ReadRange& whole_blocks) const {
-    const BufferPtr bytes = Check(file->ReadAt(whole_blocks.offset, whole_blocks.length));
+    BufferPtr bytes = Check(file->ReadAt(whole_blocks.offset, whole_blocks.length));
     const PrintBlock* block = &blocks[BlockAt(whole_blocks.offset)];
     for (std::int64_t at = 0; at < bytes->size(); at += kPrintBlockBytes, ++block) {
       if (Crc32(std::string_view(*bytes).substr(at, kPrintBlockBytes)) != block->crc)
@@ -174,7 +174,8 @@ void Intersect(std::string_view words, std::uint32_t first_print, std::int64_t r
                std::span<const Printed> sought, std::vector<KeyCandidate>& found) {
   const PrintLayout layout(rows);
   const Printed* next = &*std::ranges::lower_bound(sought, first_print, {}, &Printed::print);
-  std::uint64_t print = first_print - (LoadAs<std::uint32_t>(words.data()) >> layout.position_bits);
+  std::uint64_t print =
+      first_print - (LoadAs<std::uint32_t>(&words.front()) >> layout.position_bits);
   for (std::size_t at = 0; at < words.size(); at += 4) {
     const auto word = LoadAs<std::uint32_t>(words.data() + at);
     print = static_cast<std::uint32_t>(print + (word >> layout.position_bits));
@@ -211,7 +212,7 @@ std::optional<KeyPrintsBuilder::Encoded> KeyPrintsBuilder::Finish(std::int64_t o
   std::uint32_t old_print = 0;
   const auto copy_up_to = [&](std::uint32_t last_print) {
     for (; !old.empty(); old.remove_prefix(4)) {
-      const auto word = LoadAs<std::uint32_t>(old.data());
+      const auto word = LoadAs<std::uint32_t>(&old.front());
       const std::uint32_t print = old_print + (word >> old_layout.position_bits);
       if (print > last_print) return;
       old_print = print;

@@ -28,8 +28,8 @@ NOTICE = """\
 
 Parka is under the Apache License 2.0, which is in `LICENSE`. Each folder here has the licence texts
 of one other project. Native libraries are conda-forge's builds of these versions, and Arrow is from
-pyarrow's wheel, with the projects that its folder names. Only their names, built-in paths and the visibility of symbols were changed. A
-project's address leads to its source.
+pyarrow's wheel, with the projects that its folder names. Only their names, built-in paths and the
+visibility of symbols were changed. A project's address leads to its source.
 
 Those under the LGPL are separate files in `lib/parka`, with their symbols unchanged, and you may
 replace them with your own builds.
