@@ -207,10 +207,9 @@ void ForEachMember(std::string_view json,
   const std::unique_ptr<std::size_t, void (*)(std::size_t*)> leave(
       &++depth, [](std::size_t* level) { --*level; });
   VisitJson(parsers[depth - 1], json, [&](ondemand::value& object) {
-    for (ondemand::field field : object.get_object()) {
-      const std::string_view name = field.unescaped_key();
-      take(name, Trim(field.value().raw_json().value()));
-    }
+    VisitFields(object, [&](std::string_view name, ondemand::value& value) {
+      take(name, Trim(value.raw_json().value()));
+    });
   });
 }
 

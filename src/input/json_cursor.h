@@ -32,6 +32,19 @@ inline void RequireNull(ondemand::value& value) {
   if (!value.is_null()) throw simdjson::simdjson_error(simdjson::N_ATOM_ERROR);
 }
 
+// Calls visit(name, value) for each field. Copying one out of its result, as the usual loop does,
+// would cost a sixth of the parsing.
+template <typename Visit>
+void VisitFields(ondemand::value& value, const Visit& visit) {
+  ondemand::object object = value.get_object();
+  for (simdjson::simdjson_result<ondemand::field> result : object) {
+    if (result.error() != simdjson::SUCCESS) throw simdjson::simdjson_error(result.error());
+    ondemand::field& field = result.value_unsafe();
+    const std::string_view name = field.unescaped_key();
+    visit(name, field.value());
+  }
+}
+
 // Calls visit() with the one value that `json` holds.
 template <typename Visit>
 void VisitJson(ondemand::parser& parser, std::string_view json, const Visit& visit) {

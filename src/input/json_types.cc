@@ -159,14 +159,12 @@ struct JsonTypeFinder::State {
       for (ondemand::value item : value.get_array()) AddValue(item, ItemOf(node), depth + 1);
     } else if (kind == json_type::object) {
       std::size_t expected = 0;  // Rows mostly list their fields in the same order.
-      for (ondemand::field field : value.get_object()) {
-        const std::string_view name = field.unescaped_key();
+      VisitFields(value, [&](std::string_view name, ondemand::value& field) {
         const bool is_expected = expected < node.children.size() &&
                                  node.children[expected].name == name && !name.empty();
-        AddValue(field.value(), is_expected ? node.children[expected] : FieldOf(node, name),
-                 depth + 1);
+        AddValue(field, is_expected ? node.children[expected] : FieldOf(node, name), depth + 1);
         ++expected;
-      }
+      });
     }
   }
 

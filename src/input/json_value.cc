@@ -25,10 +25,9 @@ void Touch(ondemand::value& value, int depth) {
   if (depth > kMaxNesting) throw simdjson::simdjson_error(simdjson::DEPTH_ERROR);
   switch (value.type()) {
     case json_type::object:
-      for (ondemand::field field : value.get_object()) {
-        field.unescaped_key().value();
-        Touch(field.value(), depth + 1);
-      }
+      VisitFields(value, [&](std::string_view /*name*/, ondemand::value& field) {
+        Touch(field, depth + 1);
+      });
       break;
     case json_type::array:
       for (ondemand::value item : value.get_array()) Touch(item, depth + 1);
@@ -103,21 +102,20 @@ class JsonValueReader::State {
     std::vector<ColumnBuilder>& columns = record.children();
     const arrow::FieldVector& fields = record.type().fields();
     int expected = 0;  // Rows mostly list their fields in the same order.
-    for (ondemand::field field : object.get_object()) {
-      const std::string_view name = field.unescaped_key();
+    VisitFields(object, [&](std::string_view name, ondemand::value& value) {
       const int index = expected < std::ssize(fields) && fields[expected]->name() == name
                             ? expected
                             : Find(record.type(), name, request);
-      if (index < 0) continue;
+      if (index < 0) return;
       try {
         if (columns[index].length() > record.length()) FailOnRepeat(record.type(), index, name);
-        AppendValue(field.value(), columns[index]);
+        AppendValue(value, columns[index]);
       } catch (const Error& error) {
         ThrowLike(error, std::format("{} {}: {}", request != nullptr ? "column" : "field",
                                      Quote(name), error.what()));
       }
       expected = index + 1;
-    }
+    });
     if (request != nullptr) had.resize(columns.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const bool was_there = columns[i].length() > record.length();
@@ -139,11 +137,11 @@ class JsonValueReader::State {
   void AppendEntries(ondemand::value& object, ColumnBuilder& column) {
     if (column.id() != Type::MAP) FailOnValue("an object", column);
     ColumnBuilder& entries = column.children()[0];
-    for (ondemand::field field : object.get_object()) {
-      entries.children()[0].AppendBytes(field.unescaped_key());
-      AppendValue(field.value(), entries.children()[1]);
+    VisitFields(object, [&](std::string_view name, ondemand::value& value) {
+      entries.children()[0].AppendBytes(name);
+      AppendValue(value, entries.children()[1]);
       entries.CloseStruct();
-    }
+    });
     column.CloseList();
   }
 
