@@ -8,7 +8,7 @@
 namespace parka {
 
 // The older slices that cleaning has removed. It goes by the files and not by the cleaner's
-// records, which gets savepoints and every cleaning policy right.
+// results, which gets savepoints and every cleaning policy right.
 class Retention {
  public:
   // Knows of the slices since `oldest`. `listing` is that of the whole table, and `timeline` must

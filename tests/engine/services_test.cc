@@ -109,6 +109,33 @@ TEST_P(Services, GiveWholeAnswersOrNameTheOldestCommit) {
   EXPECT_THAT(RowsOf(table_.Read({.as_of = writes[5].instant})), ElementsAre("1,6,oslo,v6"));
 }
 
+TEST_P(Services, RefuseToReadAReplacedGroupFromWhatCleaningHasLeftOfIt) {
+  const auto expect_refusal = [&](const std::string& time) {
+    EXPECT_THAT(ErrorOf(ErrorKind::kBadInput, [&] { table_.Read({.as_of = time}); }),
+                HasSubstr("oldest readable commit"));
+  };
+  const ServiceOptions thorough{{{"hoodie.clean.fileversions.retained", "1"}}};
+  const HudiOptions compacting = {{"hoodie.compact.inline.max.delta.commits", "1"}};
+
+  const std::string saved = UpdateKeyOne(1)[0].instant;
+  table_.Savepoint(saved);
+  UpdateKeyOne(1, compacting);
+  const std::string later = Upsert("3,1,lima,other\n").instant;
+  table_.Overwrite(Trips("2,1,oslo,new\n")).value();
+  table_.Clean(thorough);
+  expect_refusal(later);
+  EXPECT_THAT(RowsOf(table_.Read({.as_of = saved})), ElementsAre("1,1,oslo,v1"));
+
+  std::filesystem::remove_all(path_);
+  const std::string first = UpdateKeyOne(1)[0].instant;
+  std::string unfinished = FindFiles(path_ + "/oslo").back();
+  unfinished.replace(unfinished.find(first), first.size(), "29990101000000000");
+  table_.Overwrite(Trips("2,1,oslo,new\n")).value();
+  table_.Clean(thorough);
+  WriteText(path_ + "/oslo/" + std::filesystem::path(unfinished).filename().string(), "");
+  expect_refusal(first);
+}
+
 TEST_P(Services, CleanByEachPolicyAndSpareASavepoint) {
   const HudiOptions compacting = {{"hoodie.compact.inline.max.delta.commits", "1"}};
   const std::string saved = UpdateKeyOne(2, compacting)[0].instant;
