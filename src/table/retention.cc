@@ -78,12 +78,7 @@ bool HasLastSlice(const Timeline& timeline, const FileGroupId& group, const Rema
          HasSliceFrom(timeline, group, remains, *remains.logs.begin());
 }
 
-}  // namespace
-
-// The cleaner removes only slices that a later write has superseded, and that write names them.
-Retention::Retention(const Timeline& timeline, const std::vector<PartitionFiles>& listing,
-                     const Horizon& oldest) {
-  std::map<FileGroupId, Remains> present = CommittedFiles(timeline, listing);
+std::vector<const Instant*> ActiveOrLaterWrites(const Timeline& timeline, const Horizon& oldest) {
   std::vector<const Instant*> writes = timeline.Writes();
   if (!writes.empty() && !oldest.Includes(*writes[0])) {
     writes = timeline.Writes(/*with_archive=*/true);
@@ -91,6 +86,16 @@ Retention::Retention(const Timeline& timeline, const std::vector<PartitionFiles>
       return oldest.Includes(*write) && timeline.IsArchived(write->time);
     });
   }
+  return writes;
+}
+
+}  // namespace
+
+// The cleaner removes only slices that a later write has superseded, and that write names them.
+Retention::Retention(const Timeline& timeline, const std::vector<PartitionFiles>& listing,
+                     const Horizon& oldest) {
+  std::map<FileGroupId, Remains> present = CommittedFiles(timeline, listing);
+  const std::vector<const Instant*> writes = ActiveOrLaterWrites(timeline, oldest);
   std::optional<TimeByGroup> last_bases;
   for (const Instant* write : writes) {
     if (oldest.Includes(*write)) continue;
